@@ -1,0 +1,20 @@
+"""The two kinds of error: one stops the run, the other costs one file."""
+
+
+class DocmillError(Exception):
+    """The command cannot go on. The message says what is wrong, where, and what to do."""
+
+
+class FileError(Exception):
+    """One file cannot be processed. It is set aside with this reason and the rest go on.
+
+    `skipped` marks a file that is not a document at all, such as a video: it is listed, but is no failure.
+    """
+
+    def __init__(self, reason: str, skipped: bool = False) -> None:
+        super().__init__(reason, skipped)
+        self.reason = reason
+        self.skipped = skipped
+
+    def __str__(self) -> str:
+        return self.reason
