@@ -1,7 +1,7 @@
 """What a reader is, and the limits that all of them keep to."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
@@ -40,3 +40,21 @@ class Reader(Component):
     @abstractmethod
     def read(self, stream: ByteStream, router: "Router") -> Parsed:
         """Raises `FileError` for a file that it cannot read. `router` has the limits and reads files within files."""
+
+
+class PartedReader(Reader):
+    """A reader whose long files are spread over all workers. Parts and their results must pickle."""
+
+    @abstractmethod
+    def split(self, stream: ByteStream, router: "Router") -> list[Any]:
+        """The parts of the file, such as runs of pages. A short file is one part."""
+
+    @abstractmethod
+    def read_part(self, stream: ByteStream, part: Any, router: "Router") -> Any: ...
+
+    @abstractmethod
+    def join(self, stream: ByteStream, results: list[Any], router: "Router") -> Parsed:
+        """Makes one text of the parts' results, which come in the order of the parts."""
+
+    def read(self, stream: ByteStream, router: "Router") -> Parsed:
+        return self.join(stream, [self.read_part(stream, part, router) for part in self.split(stream, router)], router)
