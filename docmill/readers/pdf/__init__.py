@@ -1,0 +1,5 @@
+"""PDF files."""
+
+from docmill.readers.pdf.reader import PdfReader
+
+__all__ = ["PdfReader"]
