@@ -1,11 +1,12 @@
 """What a reader is, and the limits that all of them keep to."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import Field
 
 from docmill.component import OPERATIONAL, Component, Options
+from docmill.errors import FileError
 from docmill.records import ByteStream, Metadata, Parsed
 
 if TYPE_CHECKING:
@@ -28,9 +29,18 @@ class Limits(Options):
     memory_mb: int = Field(4096, gt=0)
     """Memory of one parsing process."""
 
+    def check_file(self, size: int) -> None:
+        if size > self.file_mb << 20:
+            raise FileError(f"It is larger than {self.file_mb} MB. Raise limits.file_mb to read it.")
+
 
 class Reader(Component):
     """Turns a file's bytes into Markdown text with blocks. It runs in a worker process."""
+
+    formats: ClassVar[tuple[str, ...]] = ()
+    """The MIME types that your own reader knows. With none, it takes every file that `match` names."""
+    reads_members: ClassVar[bool] = False
+    """It hands files within the file to other readers, so their options shape its output."""
 
     match: Annotated[tuple[str, ...], OPERATIONAL] = ()
     """Path patterns that these options apply to. With none, they apply to every file of the reader's formats."""

@@ -9,6 +9,11 @@ from docmill.records import Block, BlockKind, Box, Metadata, Parsed, Section
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
+def storable(text: str) -> str:
+    """The text, at the same length, with U+FFFD for each NUL and lone surrogate."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
 class Draft:
     def __init__(self) -> None:
         self.metadata: Metadata = {}
@@ -52,14 +57,15 @@ class Draft:
         page: int | None = None,
         box: Box | None = None,
         place: str = "",
+        gap: str = "\n\n",
     ) -> None:
         """Appends a heading. `title` is plain text; `markdown` is the whole line, where the file has its own."""
         title = " ".join(title.split())
         if not title:
             return
-        self._headings = [*(h for h in self._headings if h[0] < level), (level, _UNSTORABLE.sub("\ufffd", title))]
+        self._headings = [*(h for h in self._headings if h[0] < level), (level, storable(title))]
         self._path = tuple(text for _, text in self._headings)
-        self.add("heading", markdown or f"{'#' * min(level, 6)} {title}", page=page, box=box, place=place)
+        self.add("heading", markdown or f"{'#' * min(level, 6)} {title}", page=page, box=box, place=place, gap=gap)
 
     def section(self, metadata: Metadata | None = None) -> None:
         """Starts another document with the next block."""
