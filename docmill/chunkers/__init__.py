@@ -1,0 +1,6 @@
+"""Components that cut a parsed text into passages."""
+
+from docmill.chunkers.base import Chunker
+from docmill.chunkers.structure import StructureChunker
+
+BUILT_IN: dict[str, type[Chunker]] = {"structure": StructureChunker}

@@ -1,0 +1,139 @@
+"""The default embedder: a Hugging Face model's ONNX file on onnxruntime."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+
+from pydantic import Field
+
+from docmill.component import OPERATIONAL
+from docmill.embedders.files import first_in, folder_with
+from docmill.embedders.loading import once
+from docmill.embedders.local import LocalEmbedder
+from docmill.errors import DocmillError
+
+if TYPE_CHECKING:
+    from docmill.embedders.base import Vectors
+
+_NAMES = {
+    "int8": ("model_quantized.onnx", "model_int8.onnx", "model_quint8_avx2.onnx"),
+    "fp32": ("model.onnx",),
+}
+_FILES = {kind: tuple(at + name for name in names for at in ("onnx/", "")) for kind, names in _NAMES.items()}
+_POOLINGS = {
+    "mean": lambda states: states.mean(axis=0),
+    "max": lambda states: states.max(axis=0),
+    "cls": lambda states: states[0],
+    "last": lambda states: states[-1],
+}
+
+
+class OnnxEmbedder(LocalEmbedder):
+    """Any Hugging Face model or folder with ONNX files, on this machine's processor."""
+
+    weight_files: ClassVar = _FILES["int8"] + _FILES["fp32"]
+
+    model: str = "Xenova/all-MiniLM-L6-v2"
+    """A Hugging Face name, downloaded on first use, or the path of a folder."""
+    weights: Literal["int8", "fp32"] = "int8"
+    """Which of the model's ONNX files to run. int8 is faster; a model that has no such file needs fp32."""
+    pooling: Literal["mean", "cls", "max", "last"] | None = None
+    """How the tokens' vectors become one. By default it comes from the model's own files."""
+    workers: Annotated[int | None, OPERATIONAL] = Field(None, gt=0)
+    """Texts embedded at once. By default one for each core."""
+
+    @property
+    def batch_size(self) -> int:
+        return 128 * self._threads()
+
+    def warm(self) -> None:
+        self.tokenizer()
+        _session(self.model, self.revision, self.weights)
+
+    def embed(self, texts: list[str]) -> "list[Vectors]":
+        from concurrent.futures import ThreadPoolExecutor
+
+        import numpy as np
+
+        session, encode = _session(self.model, self.revision, self.weights), self.tokenizer().encode
+        pool = _POOLINGS[self._pooling()]
+        inputs = [item.name for item in session.get_inputs()]
+        outputs = [item.name for item in session.get_outputs()]
+        output = [self._output(outputs)]
+
+        def vector(text: str) -> "Vectors":
+            ids = np.array([encode(text).ids], np.int64)
+            self.refuse_overlong(ids.size, text)
+            feed = {
+                "input_ids": ids,
+                "attention_mask": np.ones_like(ids),
+                "token_type_ids": np.zeros_like(ids),
+                "position_ids": np.arange(ids.size, dtype=np.int64)[None],
+            }
+            states = session.run(output, {name: feed[name] for name in inputs})[0][0]
+            pooled: Vectors = pool(states) if states.ndim == 2 else states
+            return pooled
+
+        # One text a call: nothing is spent on padding, and int8 scales, set per call, do not depend on other texts.
+        if len(texts) == 1:
+            return [vector(texts[0])]
+        # The short ones go last, so that all cores finish together.
+        longest_first = sorted(set(texts), key=len, reverse=True)
+        with ThreadPoolExecutor(self._threads()) as threads:
+            vectors = dict(zip(longest_first, threads.map(vector, longest_first), strict=True))
+        return [vectors[text] for text in texts]
+
+    def _output(self, names: list[str]) -> str:
+        if "sentence_embedding" in names and not self.pooling:
+            return "sentence_embedding"
+        if layers := self.settings().later_layers:
+            raise DocmillError(
+                f"{self.model} has a {layers[0]} layer that its ONNX file leaves out. "
+                'Set embedder.use = "sentence-transformers".'
+            )
+        return names[0]
+
+    def _pooling(self) -> str:
+        pooling = self.pooling or self.settings().pooling
+        if pooling is None:
+            raise DocmillError(f"The files of {self.model} do not say how it pools. Set embedder.pooling.")
+        if pooling not in _POOLINGS:
+            raise DocmillError(f'{self.model} pools by {pooling}. Set embedder.use = "sentence-transformers".')
+        return pooling
+
+    def _threads(self) -> int:
+        return self.workers or (
+            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        )
+
+
+@once
+def _session(model: str, revision: str | None, weights: str) -> Any:
+    return open_session(weights_file(model, revision, weights))
+
+
+def weights_file(model: str, revision: str | None, weights: str) -> Path:
+    names = _FILES[weights]
+    for name in names:
+        # One name at a time, since a repository may hold the same weights under several.
+        if file := first_in(folder_with(model, revision, names, [name, f"{name}[_.]data"]), names):
+            return file
+    other = 'embedder.weights = "fp32" if it has model.onnx, or ' if weights == "int8" else ""
+    raise DocmillError(
+        f'{model} has no ONNX file of {weights} weights. Set {other}embedder.use = "sentence-transformers".'
+    )
+
+
+def open_session(file: Path) -> Any:
+    """A session whose every call runs on the calling thread alone."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    try:
+        return onnxruntime.InferenceSession(str(file), options, providers=["CPUExecutionProvider"])
+    except Exception as error:
+        raise DocmillError(f"Cannot load {file}: {error}\nDelete the file and download or copy it again.") from None
