@@ -2,5 +2,6 @@
 
 from docmill.chunkers.base import Chunker
 from docmill.chunkers.structure import StructureChunker
+from docmill.chunkers.tokens import TokenChunker
 
-BUILT_IN: dict[str, type[Chunker]] = {"structure": StructureChunker}
+BUILT_IN: dict[str, type[Chunker]] = {"structure": StructureChunker, "tokens": TokenChunker}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 
 from docmill.component import OPERATIONAL, Component
+from docmill.embedders.tokenizer import Tokenizer
 from docmill.errors import DocmillError
 from docmill.ruler import Ruler, estimate
 
@@ -39,14 +40,24 @@ class Embedder(Component):
 
     def count_tokens(self, text: str) -> int:
         """The tokens that the model reads for `text`, special ones included. By default an estimate."""
-        return estimate(text)
+        own = self.own_tokenizer()
+        return own.count(text) if own else estimate(text)
+
+    def own_tokenizer(self) -> Tokenizer | None:
+        """The model's Hugging Face tokenizer and settings, where it has them."""
+        return None
 
     def warm(self) -> None:
         """Loads the model ahead of its first use. Any thread may call it."""
 
     def prefixes(self) -> tuple[str, str]:
         """For a query, and for a passage."""
-        return self.query_prefix or "", self.passage_prefix or ""
+        own = self.own_tokenizer()
+        query, passage = (own.settings.query_prefix, own.settings.passage_prefix) if own else ("", "")
+        return (
+            query if self.query_prefix is None else self.query_prefix,
+            passage if self.passage_prefix is None else self.passage_prefix,
+        )
 
     @property
     def name(self) -> str:
@@ -58,12 +69,18 @@ class Embedder(Component):
         return 64
 
     def ruler(self) -> Ruler:
-        return Ruler.behind(self.prefixes()[1], self.count_tokens, self.window or sys.maxsize, self.name)
+        own, prefix = self.own_tokenizer(), self.prefixes()[1]
+        if own is None:
+            return Ruler.behind(prefix, self.count_tokens, self.window or sys.maxsize, self.name)
+        if self.window and (most := own.settings.positions) and self.window > most:
+            raise DocmillError(f"embedder.window is {self.window}, but {self.name} takes at most {most}. Lower it.")
+        additive = own.additive and not prefix[-1:].strip()
+        return Ruler.behind(prefix, own.count, self.window or own.settings.window, self.name, additive)
 
     def ruler_recipe(self) -> dict[str, Any]:
         """All that decides the ruler, and so the chunks. It loads nothing."""
         recipe = self.recipe()
-        apart = ("query_prefix", "weights", "pooling", "dimensions")
+        apart = ("query_prefix", "weights", "dimensions")
         return {**recipe, "options": {key: value for key, value in recipe["options"].items() if key not in apart}}
 
     def passages(self, texts: list[str]) -> "Vectors":

@@ -2,14 +2,15 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
 from docmill.component import OPERATIONAL
-from docmill.embedders.files import first_in, folder_with
+from docmill.embedders.files import first_in, folder_with, local_folder
 from docmill.embedders.loading import once
 from docmill.embedders.local import LocalEmbedder
+from docmill.embedders.tokenizer import Tokenizer, load_tokenizer
 from docmill.errors import DocmillError
 
 if TYPE_CHECKING:
@@ -31,8 +32,6 @@ _POOLINGS = {
 class OnnxEmbedder(LocalEmbedder):
     """Any Hugging Face model or folder with ONNX files, on this machine's processor."""
 
-    weight_files: ClassVar = _FILES["int8"] + _FILES["fp32"]
-
     model: str = "Xenova/all-MiniLM-L6-v2"
     """A Hugging Face name, downloaded on first use, or the path of a folder."""
     weights: Literal["int8", "fp32"] = "int8"
@@ -46,8 +45,12 @@ class OnnxEmbedder(LocalEmbedder):
     def batch_size(self) -> int:
         return 128 * self._threads()
 
+    def own_tokenizer(self) -> Tokenizer:
+        follow = self.pooling is None and local_folder(self.model) is None
+        return load_tokenizer(self.model, self.revision, _FILES["int8"] + _FILES["fp32"], follow)
+
     def warm(self) -> None:
-        self.tokenizer()
+        self.own_tokenizer()
         _session(self.model, self.revision, self.weights)
 
     def embed(self, texts: list[str]) -> "list[Vectors]":
@@ -55,7 +58,7 @@ class OnnxEmbedder(LocalEmbedder):
 
         import numpy as np
 
-        session, encode = _session(self.model, self.revision, self.weights), self.tokenizer().encode
+        session, encode = _session(self.model, self.revision, self.weights), self.own_tokenizer().encode
         pool = _POOLINGS[self._pooling()]
         inputs = [item.name for item in session.get_inputs()]
         outputs = [item.name for item in session.get_outputs()]
@@ -63,7 +66,7 @@ class OnnxEmbedder(LocalEmbedder):
 
         def vector(text: str) -> "Vectors":
             ids = np.array([encode(text).ids], np.int64)
-            self.refuse_overlong(ids.size, text)
+            self._refuse_overlong(ids.size, text)
             feed = {
                 "input_ids": ids,
                 "attention_mask": np.ones_like(ids),
@@ -86,7 +89,7 @@ class OnnxEmbedder(LocalEmbedder):
     def _output(self, names: list[str]) -> str:
         if "sentence_embedding" in names and not self.pooling:
             return "sentence_embedding"
-        if layers := self.settings().later_layers:
+        if layers := self.own_tokenizer().settings.later_layers:
             raise DocmillError(
                 f"{self.model} has a {layers[0]} layer that its ONNX file leaves out. "
                 'Set embedder.use = "sentence-transformers".'
@@ -94,7 +97,7 @@ class OnnxEmbedder(LocalEmbedder):
         return names[0]
 
     def _pooling(self) -> str:
-        pooling = self.pooling or self.settings().pooling
+        pooling = self.pooling or self.own_tokenizer().settings.pooling
         if pooling is None:
             raise DocmillError(f"The files of {self.model} do not say how it pools. Set embedder.pooling.")
         if pooling not in _POOLINGS:

@@ -42,7 +42,13 @@ def read_settings(folder: Path, model: str, follow: bool) -> Settings:
     if bare and origin == _MINILM:
         return Settings(256, positions)
     if bare and follow:
-        folder = folder_with(origin, None, ["modules.json", "config.json"], SETTINGS)
+        try:
+            folder = folder_with(origin, None, ["config.json"], SETTINGS)
+        except DocmillError as error:
+            raise DocmillError(
+                f"{model} does not say how it pools, and {origin}, which it was made from, cannot be downloaded.\n"
+                "Set embedder.pooling and embedder.window."
+            ) from error
 
     modules = _json(folder / "modules.json") or []
     kinds = (module["type"].rpartition(".")[2] for module in modules)

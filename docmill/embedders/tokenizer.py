@@ -1,11 +1,12 @@
-"""A Hugging Face tokenizer that never pads or truncates, on either side of the library's 1.0 release."""
+"""A Hugging Face model's tokenizer, which never pads or truncates, and the settings that come with it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
+from docmill.embedders.files import SETTINGS, folder_with
 from docmill.embedders.loading import once
+from docmill.embedders.settings import Settings, read_settings
 from docmill.errors import DocmillError
 
 
@@ -15,16 +16,19 @@ class Tokenizer:
     """Gives an encoding, which has a length and `ids`, special tokens included."""
     additive: bool
     """No token depends on anything beyond the nearest white space."""
+    settings: Settings
 
     def count(self, text: str) -> int:
         return len(self.encode(text))
 
 
 @once
-def load_tokenizer(folder: Path, lowercase: bool = False) -> Tokenizer:
+def load_tokenizer(model: str, revision: str | None, complete_with: tuple[str, ...], follow: bool = False) -> Tokenizer:
+    """A cached model that has one of the files `complete_with` is used as it is, with no network call."""
     import tokenizers
 
-    file = folder / "tokenizer.json"
+    folder = folder_with(model, revision, complete_with, SETTINGS)
+    settings, file = read_settings(folder, model, follow), folder / "tokenizer.json"
     try:
         loaded: Any = tokenizers.Tokenizer.from_file(str(file))
     except Exception as error:
@@ -39,6 +43,5 @@ def load_tokenizer(folder: Path, lowercase: bool = False) -> Tokenizer:
         loaded.no_padding()
         loaded.no_truncation()
         encode = loaded.encode
-    return Tokenizer(
-        (lambda text: encode(text.lower())) if lowercase else encode, parts == ("BertNormalizer", "BertPreTokenizer")
-    )
+    additive = parts == ("BertNormalizer", "BertPreTokenizer")
+    return Tokenizer((lambda text: encode(text.lower())) if settings.lowercase else encode, additive, settings)
