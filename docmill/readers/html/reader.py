@@ -1,8 +1,12 @@
 """The HTML reader and its options."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Self
 
+from pydantic import AfterValidator, model_validator
+
+from docmill.errors import FileError
 from docmill.readers.base import Reader
+from docmill.readers.decoding import Charset, decode
 from docmill.readers.draft import Draft
 from docmill.records import ByteStream, Parsed
 
@@ -10,19 +14,70 @@ if TYPE_CHECKING:
     from docmill.readers.router import Router
 
 
-class HtmlReader(Reader):
-    """Reads a web page's main content."""
+def _valid(selector: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
+    try:
+        LexborHTMLParser("").css(selector)
+    except SelectolaxError:
+        raise ValueError(f"{selector!r} is no CSS selector; write one such as `article` or `div.content > p`") from None
+    return selector
+
+
+class HtmlReader(Reader):
+    """Web pages: their main content, without menus, banners and footers."""
+
+    libraries = ("chardet", "selectolax")
+
+    charset: Charset | None = None
+    """The files' charset, such as `gb18030`. By default it is the one that a page declares, or else detected."""
     whole_body: bool = False
-    """Read all of the body, menus and footers too, instead of the main content."""
-    charset: str | None = None
-    """The file's charset. By default it is the one that the page declares, or else detected."""
+    """Read all that the body shows, menus and footers too, instead of the main content."""
+    selector: Annotated[str, AfterValidator(_valid)] | None = None
+    """A CSS selector. Read what it matches instead of the main content. A page with no match fails."""
+    separator: str = "\n\n"
+    """Stands between two matches of `selector`."""
+    by_match: bool = False
+    """Each match of `selector` is a document of its own."""
+    links: bool = False
+    """Collect the page's links as the metadata `linkUrls`, resolved against the address that the page gives itself."""
+    meta_names: tuple[str, ...] = ("description", "keywords")
+    """The `<meta>` tags, by name or property, that become metadata."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.selector and self.whole_body:
+            raise ValueError("`selector` and `whole_body` both say what to read; set only one")
+        if self.by_match and not self.selector:
+            raise ValueError("`by_match` needs a `selector`")
+        return self
 
     def read(self, stream: ByteStream, router: "Router") -> Parsed:
-        from lxml import etree
+        from docmill.readers.html.content import main_content
+        from docmill.readers.html.markdown import Writer
+        from docmill.readers.html.metadata import links, page_metadata
+        from docmill.readers.html.tree import outermost, parse
+        from docmill.readers.html.unseen import shown
 
+        html, charset = decode(stream.data, self.charset)
+        page = parse(html)
         draft = Draft()
-        root = etree.fromstring(stream.data, etree.HTMLParser(encoding=self.charset))
-        for element in () if root is None else root.iter("p", "h1", "h2", "li", "pre"):
-            draft.add("paragraph", "".join(element.itertext()))
+        draft.metadata = {**page_metadata(page, self.meta_names), "charset": charset}
+        if self.links:
+            draft.metadata["linkUrls"] = links(page, html)
+        writer = Writer(draft)
+        if self.selector:
+            if not (matches := outermost(page.css(self.selector))):
+                raise FileError(f"Nothing matches the selector `{self.selector}`. Change it, or the reader's `match`.")
+            for match in matches:
+                if self.by_match:
+                    draft.section()
+                else:
+                    writer.separate(self.separator)
+                writer.write(shown(match))
+        elif page.body:
+            # A page that is nothing but a menu is read as it is.
+            content = [] if self.whole_body else main_content(page, shown(page.body))
+            for element in content or [shown(page.body)]:
+                writer.write(element)
         return draft.finish()

@@ -1,0 +1,93 @@
+"""Finds the article on a page that says it holds one."""
+
+from docmill.readers.html.furniture import is_links
+from docmill.readers.html.tree import BLOCKS, HEADINGS, Element
+
+# A container with this share of its parent's prose is the article; the little beside it is not.
+_MOST = 0.8
+# Each line is charged this much, so that buttons, dates and labels count against their container.
+_LABEL = 25
+_SENTENCE = 80
+_TEASER = 500
+_CONTAINERS = frozenset({"article", "div", "form", "main", "section"})
+_ITEMS = frozenset({"dd", "dt", "li", "td", "th"})
+
+
+def article(body: Element, title: Element | None) -> list[Element]:
+    """The title, the lead that stands apart under it, and the article's text."""
+    worth: dict[Element, int] = {}
+    _weigh(body, worth)
+    best = max(worth, key=worth.__getitem__)
+    if worth[best] < 2 * _SENTENCE or best is title:
+        return [body]
+    while inner := _main_part(best, worth):
+        best = inner
+    best.remove(_leads_away, lambda element: element.tag not in ("table", "ul", "ol", "p"))
+    if title is None or title in best.descendants():
+        return [best]
+    return [title, *_lead(body, title, best), best]
+
+
+def _weigh(element: Element, worth: dict[Element, int]) -> int:
+    """Prose counts for an element, and links and labels against it."""
+    size, linked, total = element.size, element.linked, 0
+    for child in element.elements():
+        if child.size and (child.tag in BLOCKS or any(inner.tag in BLOCKS for inner in child.elements())):
+            total += _weigh(child, worth)
+            size -= child.size
+            linked -= child.linked
+    if element.tag == "a" or _is_teaser(element):
+        total = -element.size
+    elif element.tag == "figcaption":
+        total = 0
+    elif linked > 0.6 * size:
+        total -= size
+    elif size and element.tag not in HEADINGS:
+        total += size - linked - (0 if element.tag in _ITEMS else _LABEL)
+    worth[element] = total
+    return total
+
+
+def _is_teaser(element: Element) -> bool:
+    """A few lines under a heading that links to another page."""
+    if element.size > _TEASER or not element.linked or element.tag not in ("article", "div", "li", "section"):
+        return False
+    return any(inner.tag in HEADINGS and is_links(inner) for inner in element.descendants())
+
+
+def _main_part(element: Element, worth: dict[Element, int]) -> Element | None:
+    parts = [child for child in element.elements() if worth.get(child, 0) > 0]
+    if not parts or any(isinstance(child, str) and len(child.strip()) > _SENTENCE for child in element.children):
+        return None
+    most = max(parts, key=worth.__getitem__)
+    if most.tag not in _CONTAINERS:
+        return None
+    if any(inner.get("itemprop") == "articleBody" and inner.size > most.size / 2 for inner in (most, *most.elements())):
+        return most if worth[most] > worth[element] / 2 else None
+    # Paragraphs beside it, or parts of the same kind, are more of the same text.
+    for part in parts:
+        twin = part.tag == most.tag and part.get("class") == most.get("class") and worth[part] > _SENTENCE
+        if part is not most and (twin or part.tag in ("blockquote", "dl", "ol", "p", "table", "ul")):
+            return None
+    return most if worth[most] >= _MOST * worth[element] else None
+
+
+def _leads_away(element: Element) -> bool:
+    return element.tag in _CONTAINERS and is_links(element)
+
+
+def _lead(body: Element, title: Element, text: Element) -> list[Element]:
+    """The first sentence or two that stand between the title and the text."""
+    elements = body.descendants()
+    if title not in elements:
+        return []
+    passed = {title, *title.descendants()}
+    for element in elements:
+        if element is text:
+            break
+        if element.tag == "figure" or "caption" in element.get("class").lower():
+            passed.update((element, *element.descendants()))
+        is_line = element.tag in BLOCKS and not any(inner.tag in BLOCKS for inner in element.descendants())
+        if is_line and element not in passed and element.prose > _SENTENCE:
+            return [element] if text in elements else []
+    return []

@@ -1,0 +1,59 @@
+"""Tells the elements that a site puts around its pages: menus, banners, footers, share buttons."""
+
+import re
+
+from docmill.readers.html.names import names
+from docmill.readers.html.tree import BLOCKS, Element
+
+_ROLES = frozenset({"alertdialog", "banner", "contentinfo", "dialog", "menu", "menubar", "navigation", "search"})
+_UNMISTAKABLE = re.compile(
+    r"\bnav(?:header|footer)\b|cookie.?(?:banner|bar|consent|law|notice|popup)|onetrust|mw-editsection", re.IGNORECASE
+)
+_LINK_BARS = frozenset(
+    {
+        *("breadcrumb", "breadcrumbs", "footer", "menu", "nav", "navbar", "navigation", "pager", "pagination"),
+        *("share", "sharing", "sidebar", "skip", "social", "toolbar", "topbar"),
+    }
+)
+_HEADERS = frozenset({"header", "masthead"})
+COMMENTS = frozenset({"comment", "comments", "disqus", "respond"})
+_EXTRAS = frozenset(
+    {
+        *_LINK_BARS,
+        *COMMENTS,
+        *("ad", "ads", "advert", "advertisement", "advertising", "outbrain", "promo", "sponsor", "taboola"),
+        *("cta", "login", "newsletter", "signup", "subscribe", "subscription"),
+        *("author", "bio", "byline", "copyright", "credit", "likes", "meta", "tags", "timestamp"),
+        *("consent", "cookie", "cookies", "modal", "nocontent", "popup"),
+        *("carousel", "gallery", "slideshow"),
+        *("popular", "recirc", "recommended", "related", "trending"),
+    }
+)
+
+
+def is_furniture(element: Element, within_content: bool) -> bool:
+    """Safe on any page: the element says that it is furniture, or is named so and is full of links."""
+    tag = element.tag
+    if tag == "button":
+        # One that unfolds a section holds the section's title.
+        return not (within_content and "aria-expanded" in element.attributes) and "?" not in element.text()
+    if tag in ("nav", "dialog", "search") or (tag == "footer" and not within_content):
+        return True
+    if element.attributes and (element.get("role") in _ROLES or _UNMISTAKABLE.search(element.get("class"))):
+        return True
+    if not is_links(element, 0.4):
+        return False
+    if tag not in BLOCKS:
+        return tag == "a" and "skip" in names(element)
+    if tag in ("header", "aside"):
+        return not within_content
+    return not names(element).isdisjoint(_LINK_BARS if within_content else _LINK_BARS | _HEADERS)
+
+
+def is_extra(element: Element) -> bool:
+    """Safe only beside known content: a manual may well have a box named `author` or `related`."""
+    return element.tag in ("aside", "footer", "form", "select") or not _EXTRAS.isdisjoint(names(element))
+
+
+def is_links(element: Element, share: float = 0.7) -> bool:
+    return element.linked > share * element.size
