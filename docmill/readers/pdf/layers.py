@@ -1,0 +1,137 @@
+"""Gets the text, its reading order and the drawn lines of pages from liteparse."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from docmill.readers.pdf.page import Layer, Page, Rect, Span
+from docmill.readers.pdf.text import letters, repair
+
+if TYPE_CHECKING:
+    from liteparse.types import ParsedPage, TextItem
+
+_BOLD = re.compile(r"bold|black|heavy|demi|-medi$|cmbx|sfbx|cmb\d", re.IGNORECASE)
+_MONO = re.compile(r"mono|courier|consol|menlo|cmtt|cmsltt|sftt|nimbusmon|typewriter|sourcecode|zi4", re.IGNORECASE)
+_EXPONENT = re.compile(r"(\d+)(?:<sup>|\$?\^\{)([-−]?\d+)(?:</sup>|\})")
+_RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+
+
+def read_layers(data: bytes, password: str | None, numbers: Sequence[int]) -> dict[int, Layer]:
+    """The pages that could be read, by number. A page whose text runs sideways is read upright."""
+    pages = _parse(data, password, numbers)
+    turns = {number: turn for number, page in pages.items() if (turn := _turn(page))}
+    if turns:
+        pages |= _parse(data, password, list(turns), page_orientation_corrections=list(turns.items()))
+    return {number: _layer(page, turns.get(number, 0)) for number, page in pages.items()}
+
+
+def _parse(data: bytes, password: str | None, numbers: Sequence[int], **more: Any) -> dict[int, "ParsedPage"]:
+    from liteparse import LiteParse, ParseError
+
+    parser = LiteParse(
+        ocr_enabled=False,  # its own OCR downloads models
+        max_pages=2**31 - 1,
+        target_pages=",".join(map(str, numbers)),
+        password=password,
+        continue_on_page_error=True,
+        quiet=True,
+        num_workers=1,
+        keep_headers_footers=True,  # it sees only one run of pages, and guesses on a single one
+        extract_links=False,
+        extract_blocks=True,
+        extract_form_fields=True,
+        extract_vector_graphics=True,
+        emit_word_boxes=True,
+        **more,
+    )
+    try:
+        return {page.page_num: page for page in parser.parse(data).pages}
+    except ParseError:
+        return {}
+
+
+def _turn(page: "ParsedPage") -> int:
+    turns: Counter[int] = Counter()
+    for item in page.text_items:
+        turns[round(item.rotation / 90) % 4 * 90] += len(item.text)
+    return max(turns, key=lambda turn: turns[turn], default=0)
+
+
+def _rect(box: Any) -> Rect:
+    return Rect(box.x, box.y, box.x + box.width, box.y + box.height)
+
+
+def _layer(page: "ParsedPage", turn: int) -> Layer:
+    layer = Layer(Page(page.page_num, page.width, page.height, turn))
+    spans = [_span(item) for item in page.text_items]
+    blocks = [block for block in page.blocks or () if block.bbox and block.kind not in ("rule", "figure")]
+    boxes = [_rect(block.bbox) for block in blocks]
+    texts = [letters(block.text or "") if not block.text_item_indices else "" for block in blocks]
+    owners = {index: place for place, block in enumerate(blocks) for index in block.text_item_indices}
+    for index, span in enumerate(spans):
+        # Some blocks name no items, and some items are in no block. None may be lost for that.
+        if blocks:
+            span.block = owners[index] if index in owners else _nearest(span, boxes, texts)
+            span.hint = blocks[span.block].kind
+            # Read flat, ten with a raised six would be a hundred and six.
+            for base, power in _EXPONENT.findall(blocks[span.block].text or "") if index in owners else ():
+                span.text = re.sub(rf"\b{base}{power}\b", base + power.translate(_RAISED), span.text, count=1)
+    layer.spans = [span for span in spans if span.text]
+    layer.tables = [box for block, box in zip(blocks, boxes, strict=True) if block.kind in ("table", "grid_fallback")]
+    _add_answers(page, layer)
+    if graphics := page.vector_graphics:
+        for line in graphics.lines:
+            (left, right), (top, bottom) = sorted((line.x1, line.x2)), sorted((line.y1, line.y2))
+            if (line.stroke_color if line.stroke else line.fill_color) != "ffffffff":
+                (layer.rules if line.stroke else layer.shades).append(Rect(left, top, right, bottom))
+        for shape in graphics.shapes:
+            x, y, width, height = shape.bbox
+            if shape.fill and min(width, height) < 2.5 and max(width, height) > 4:
+                layer.rules.append(Rect(x, y, x + width, y + height))
+    return layer
+
+
+def _span(item: "TextItem") -> Span:
+    font, size = item.font_name or "", item.font_size or 0
+    height = item.width if round(item.rotation / 90) % 2 else item.height
+    words = [(word.x, word.x + word.width, repair(word.text)) for word in item.words]
+    # An item has the font of its first letter, so the widths must show that the rest is in it too.
+    pitches = [(right - left) / len(text) for left, right, text in words if text] if _MONO.search(font) else []
+    return Span(
+        *_rect(item).edges,
+        text=repair(item.text).strip(),
+        size=size if 0.6 * size <= height <= 1.7 * size else height / 1.15,  # many files scale a 1-point font
+        bold=bool(_BOLD.search(font)),
+        mono=bool(pitches) and max(pitches) < 1.15 * min(pitches),
+        words=words,
+        font=font,
+    )
+
+
+def _nearest(span: Span, boxes: list[Rect], texts: list[str]) -> int:
+    own = letters(span.text)
+
+    def distance(place: int) -> tuple[float, bool, float]:
+        box = boxes[place]
+        outside = max(0, box.left - span.x, span.x - box.right) + max(0, box.top - span.y, span.y - box.bottom)
+        return outside, own not in texts[place], box.width * box.height
+
+    return min(range(len(boxes)), key=distance)
+
+
+def _add_answers(page: "ParsedPage", layer: Layer) -> None:
+    """Adds the ticks of a filled form, and the values that the file keeps without drawing them."""
+    for field in page.form_fields or ():
+        value = "[x]" if field.checked else "" if field.type in ("checkbox", "radio") else field.value or ""
+        if not (field.rect and value.strip()) or field.field_flags & 1 << 13:  # that bit marks a password
+            continue
+        box = _rect(field.rect)
+        drawn = [span for span in layer.spans if box.holds(span)]
+        if field.checked:
+            layer.spans = [span for span in layer.spans if span not in drawn or len(span.text) > 1]
+        elif drawn or any(box.touches(span) and value in span.text for span in layer.spans):
+            continue
+        label = min(layer.spans, key=lambda span: 10 * abs(span.y - box.y) - span.shared_width(box), default=None)
+        size, block = (label.size, label.block) if label else (10, 0)
+        layer.spans.append(Span(*box.edges, repair(value), size, block=block))

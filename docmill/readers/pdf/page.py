@@ -1,0 +1,145 @@
+"""What a page is made of on its way to Markdown. Lengths are in points, from the top left of the upright page."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from docmill.records import BlockKind, Box
+
+
+@dataclass(slots=True)
+class Rect:
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def y(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def edges(self) -> Box:
+        return self.left, self.top, self.right, self.bottom
+
+    def holds(self, other: "Rect") -> bool:
+        """Whether the centre of `other` is inside."""
+        return self.top <= other.y <= self.bottom and self.left <= other.x <= self.right
+
+    def shared_width(self, other: "Rect") -> float:
+        """Negative for the gap between the two."""
+        return min(self.right, other.right) - max(self.left, other.left)
+
+    def shared_height(self, other: "Rect") -> float:
+        return min(self.bottom, other.bottom) - max(self.top, other.top)
+
+    def touches(self, other: "Rect", reach: float = 0) -> bool:
+        return self.shared_height(other) > -reach and self.shared_width(other) > -reach
+
+
+@dataclass(slots=True)
+class Span(Rect):
+    """Text on one line: a word, a run of words or the whole line."""
+
+    text: str
+    size: float = 0
+    bold: bool = False
+    mono: bool = False
+    block: int = 0
+    """The place of its block in the reading order."""
+    hint: str = ""
+    """The kind that liteparse takes that block for."""
+    words: list[tuple[float, float, str]] = field(default_factory=list)
+    """Left, right and text of each."""
+    font: str = ""
+
+
+@dataclass(slots=True)
+class Piece(Rect):
+    """A block whose lines are still apart."""
+
+    kind: BlockKind
+    lines: list[Span] = field(default_factory=list)
+    rows: list[list[str]] = field(default_factory=list)
+    level: int = 0
+    """Of a heading, once it is known."""
+
+
+@dataclass(slots=True)
+class Page:
+    number: int
+    width: float
+    height: float
+    angle: float = 0
+    """How far clockwise the text is turned on the page as it is shown."""
+    pieces: list[Piece] = field(default_factory=list)
+    problem: str = ""
+    """Why some or all of it is unread."""
+
+    def box(self, rect: Rect) -> Box:
+        """Where `rect` lies on the page as it is shown."""
+        cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
+        width, height = (self.height, self.width) if abs(sin) > abs(cos) else (self.width, self.height)
+        corners = [(x - self.width / 2, y - self.height / 2) for x in rect.edges[::2] for y in rect.edges[1::2]]
+        xs = [round(min(1, max(0, 0.5 + (x * cos - y * sin) / width)), 4) for x, y in corners]
+        ys = [round(min(1, max(0, 0.5 + (x * sin + y * cos) / height)), 4) for x, y in corners]
+        return min(xs), min(ys), max(xs), max(ys)
+
+
+@dataclass(slots=True)
+class Layer:
+    """What stands on a page, before it is grouped."""
+
+    page: Page
+    spans: list[Span] = field(default_factory=list)
+    tables: list[Rect] = field(default_factory=list)
+    """Where liteparse sees tables."""
+    rules: list[Rect] = field(default_factory=list)
+    shades: list[Rect] = field(default_factory=list)
+    """The edges of filled areas."""
+
+
+R = TypeVar("R", bound=Rect)
+
+
+def around(rects: Iterable[Rect]) -> Box:
+    lefts, tops, rights, bottoms = zip(*(rect.edges for rect in rects), strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
+
+
+def rows_of(rects: Iterable[R]) -> list[list[R]]:
+    """Those that stand side by side, from top to bottom and from left to right."""
+    rows: list[list[R]] = []
+    anchor: Rect | None = None
+    for rect in sorted(rects, key=lambda rect: rect.top + rect.bottom):
+        if anchor and anchor.shared_height(rect) > 0.55 * min(anchor.height, rect.height):
+            rows[-1].append(rect)
+            # A footnote mark is too small to measure a row by, and an initial letter too large.
+            if rect.width > anchor.width:
+                anchor = rect
+        else:
+            rows.append([anchor := rect])
+    for row in rows:
+        row.sort(key=lambda rect: rect.left)
+    return rows
+
+
+def usual_size(lines: Iterable[Span]) -> float:
+    sizes: Counter[float] = Counter()
+    for line in lines:
+        sizes[round(line.size, 1)] += len(line.text)
+    return max(sizes, key=lambda size: sizes[size], default=10) or 10

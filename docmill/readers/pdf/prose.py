@@ -1,0 +1,176 @@
+"""Groups a page's text into headings, paragraphs, list items and code, in liteparse's reading order."""
+
+import re
+from itertools import groupby, pairwise, zip_longest
+
+from docmill.readers.pdf.page import Layer, Page, Piece, Rect, Span, around, rows_of, usual_size
+from docmill.readers.pdf.tables import take_tables
+from docmill.readers.pdf.text import LEADER, RIGHT_TO_LEFT, UNSPACED
+from docmill.records import BlockKind
+
+BULLET = re.compile(r"[•●○◦▪■□‣⁃∙·➢⮚►✓] *|[-–*] +")
+_NUMBER = re.compile(r"\(?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)] ")
+_CAPTION = re.compile(r"(?:fig(?:ure|\.)?|table|diagram|chart|source|notes?|page)\b ?[\d:]", re.IGNORECASE)
+_ENTRY = "entry"
+"""The hint of a line in a table of contents or an index."""
+
+
+def lay_out(layer: Layer) -> Page:
+    _join_entries(layer)
+    tables = take_tables(layer)
+    blocks = groupby(sorted(layer.spans, key=lambda span: span.block), lambda span: span.block)
+    lines = [line_of(row) for _, spans in blocks for column in _columns(list(spans)) for row in rows_of(column)]
+    body = usual_size(lines)
+    steps = [b.y - a.y for a, b in pairwise(lines) if a.shared_width(b) > 0 and 0.8 * body < b.y - a.y < 3 * body]
+    leading = sorted(steps)[len(steps) // 3] / body if steps else 1.2
+    pieces: list[Piece] = []
+    for line in lines:
+        if pieces and _carries_on(pieces[-1], line, leading, body):
+            pieces[-1].lines.append(line)
+        else:
+            pieces.append(Piece(*line.edges, _kind(line, body), [line]))
+    for piece in pieces:
+        piece.left, piece.top, piece.right, piece.bottom = around(piece.lines)
+    for block, table in sorted(tables, key=lambda found: (found[0], found[1].top)):
+        after = (i for i, p in enumerate(pieces) if p.lines and (p.lines[0].block, p.top) > (block, table.top))
+        pieces.insert(next(after, len(pieces)), table)
+    for piece, following in zip_longest(pieces, pieces[1:]):
+        if piece.lines:
+            _settle(piece, following, body)
+    layer.page.pieces = pieces
+    return layer.page
+
+
+def line_of(row: list[Span]) -> Span:
+    """One span of those that stand side by side. Its `words` are those spans."""
+    main = max(row, key=lambda span: len(span.text))
+    parts = [row[0].text]
+    mono = all(span.mono for span in row)
+    for before, span in pairwise(row):
+        gap = span.left - before.right
+        if mono:
+            parts.append(" " * round(gap * len(main.text) / max(main.width, 1)))
+        else:
+            unspaced = UNSPACED.match(before.text[-1]) and UNSPACED.match(span.text)
+            parts.append(" " * (not -main.size < gap < (0.8 if unspaced else 0.06) * main.size))
+        parts.append(span.text)
+    if _runs_leftward(row):
+        parts.reverse()
+    bold = all(span.bold for span in row if len(span.text) > 2) and main.bold
+    words = [(span.left, span.right, span.text) for span in row]
+    hint = _ENTRY if any(span.hint == _ENTRY for span in row) else main.hint
+    return Span(row[0].left, main.top, max(span.right for span in row), main.bottom, "".join(parts),
+                main.size, bold, mono, main.block, hint, words, main.font)  # fmt: skip
+
+
+def _columns(spans: list[Span]) -> list[list[Span]]:
+    """A block may run from one column into the next. Read across, their lines would alternate."""
+    spans.sort(key=lambda span: span.left)
+    reach = spans[0].right
+    for index, span in enumerate(spans):
+        if span.left - reach > 0.6 * span.size:
+            left, right = spans[:index], spans[index:]
+            wide = min(Rect(*around(side)).width for side in (left, right)) > 7 * span.size
+            if wide and len(rows_of(spans)) > 1 and not (span.mono or span.hint == _ENTRY):
+                sides = [left, *_columns(right)]
+                return sides[::-1] if _runs_leftward(spans) else sides
+        reach = max(reach, span.right)
+    return [spans]
+
+
+def _runs_leftward(spans: list[Span]) -> bool:
+    text = "".join(span.text for span in spans)
+    return not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
+
+
+def _join_entries(layer: Layer) -> None:
+    """Makes one span of what dot leaders connect, without the dots. They would pass for columns."""
+    if not any(LEADER.search(span.text) for span in layer.spans):
+        return
+    spans: list[Span] = []
+    for row in rows_of(layer.spans):
+        groups = [[row[0]]]
+        for before, span in pairwise(row):
+            if span.text.startswith((". ", "..", "…")) or before.text.endswith((" .", "..", "…")):
+                groups[-1].append(span)
+            else:
+                groups.append([span])
+        # Leaders in front of several figures belong to a table, which needs its cells apart.
+        if len(row) > 2 and all(re.fullmatch(r"[$(\d][\d.,%)$ ]*", span.text) for span in row[-2:]):
+            groups = [[span] for span in row]
+        for group in groups:
+            line = line_of(group)
+            line.text, leaders = LEADER.subn(" ", line.text)
+            if not leaders or (line.mono and len(group) == 1 and not line.text[-1].isdigit()):
+                spans += group
+            elif text := " ".join(line.text.split()):
+                line.text, line.block, line.words, line.mono = text, group[0].block, [], False
+                if (text[-1].isalnum() and group[-1] is row[-1]) or len(group) > 1:
+                    line.hint = _ENTRY
+                spans.append(line)
+    layer.spans = spans
+    layer.tables = [box for box in layer.tables if not any(s.hint == _ENTRY and box.holds(s) for s in spans)]
+
+
+def _kind(line: Span, body: float) -> BlockKind:
+    if line.hint == _ENTRY:
+        return "paragraph"
+    if line.hint == "heading":
+        return "heading"
+    if line.mono:
+        return "code"
+    if BULLET.match(line.text) or (line.hint == "list_item" and _NUMBER.match(line.text)):
+        return "list_item"
+    return "paragraph"
+
+
+def _carries_on(piece: Piece, line: Span, leading: float, body: float) -> bool:
+    last, kind = piece.lines[-1], _kind(line, body)
+    step, size = line.y - last.y, max(last.size, line.size)
+    if _ENTRY in (last.hint, line.hint) or abs(last.size - line.size) > 0.15 * size or step < -size:
+        return False
+    if piece.kind == kind == "code":
+        return step < 2.6 * size
+    if step > (max(leading * 1.2, 1.6) if piece.kind == "heading" else leading * 1.2) * size:
+        return False
+    if last.shared_width(line) < 0 and step > 0.5 * size:
+        return False
+    if "heading" in (piece.kind, kind):
+        if piece.kind == kind:
+            return last.block == line.block and (last.font == line.font or line.text[0].islower())
+        return piece.kind == "heading" and line.text[0].islower() and step < leading * 1.1 * size and not line.mono
+    if kind == "list_item" or (piece.kind == "code" and not line.text[0].islower()):
+        return False
+    if line.text[0].islower() or step < 0.5 * size:
+        return True
+    ended = last.text[-1] in ".:!?。：！？" or last.bold != line.bold
+    # A line ends a paragraph if the next word would have fitted on it, or if the next line is indented.
+    short = last.right + size * (2 + len(line.text.split(" ", 1)[0]) / 2) < max(line.right, piece.lines[0].right)
+    indented = line.left - last.left > 0.8 * size and piece.kind != "list_item"
+    return not (ended and (short or indented or last.block != line.block))
+
+
+def _settle(piece: Piece, following: Piece | None, body: float) -> None:
+    """Corrects the kind that a piece took from its first line."""
+    lines, first = piece.lines, piece.lines[0]
+    text = " ".join(line.text for line in lines)
+    titular = len(text) <= 200 and any(map(str.isalpha, text)) and not _CAPTION.match(text) and text[-1] not in ",;"
+    if piece.kind == "code" and not all(line.mono for line in lines):
+        piece.kind = "paragraph"
+    elif piece.kind == "heading":
+        runs_on = lines[-1].hint != "heading" and (len(lines) > 2 or text[-1] == "." or first.bold > lines[-1].bold)
+        if not titular or runs_on or (text[0].islower() and text[-1] == "."):
+            piece.kind = "paragraph"
+    elif piece.kind == "paragraph" and titular and following and _looks_like_a_title(piece, following, body):
+        piece.kind = "heading"
+
+
+def _looks_like_a_title(piece: Piece, following: Piece, body: float) -> bool:
+    """A few words in large or bold type, straight above other text."""
+    first, text = piece.lines[0], " ".join(line.text for line in piece.lines)
+    if len(piece.lines) > 3 or len(text) > 130 or first.hint == _ENTRY or re.search(r"^[a-z(]|[=^]|[.:。]$", text):
+        return False
+    if not (piece.y < following.top < piece.bottom + 3 * first.size and following.shared_width(piece) > 0):
+        return False
+    bold = all(line.bold for line in piece.lines) and not (following.lines and following.lines[0].bold)
+    return first.size > (0.95 if bold else 1.35) * body

@@ -1,0 +1,166 @@
+"""Decides where a page's tables begin and end. liteparse often misses their header, or cuts one into several."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from statistics import median
+
+from docmill.readers.pdf.grid import FIGURE, Line, cells_of, columns_of, phrases, words_of
+from docmill.readers.pdf.page import Layer, Piece, Rect, Span, around, rows_of, usual_size
+from docmill.readers.pdf.text import LEADER
+
+MOST_RULES = 1500
+"""A page with more is a drawing."""
+
+
+def take_tables(layer: Layer) -> list[tuple[int, Piece]]:
+    """The tables, each with its place in the reading order. Their text is taken out of `layer`."""
+    rules = _straightened(layer.rules)
+    found = []
+    for frame in _frames(rules):
+        found += _take(layer, frame, rules, ruled=True)
+    regions: list[Rect] = []
+    for seed in [*layer.tables, *_rows_of_figures(layer.spans)]:
+        spans = [span for span in layer.spans if seed.holds(span)]
+        for part in _without_prose(spans):
+            if not any(all(map(region.holds, part)) for region in regions):
+                regions.append(_grown(Rect(*around(part)), layer.spans))
+    for region in _united(regions, reach=1):
+        found += _take(layer, region, rules, ruled=False)
+    return found
+
+
+def _take(layer: Layer, region: Rect, rules: list[Rect], ruled: bool) -> list[tuple[int, Piece]]:
+    spans = [span for span in layer.spans if region.holds(span)]
+    words = [word for span in spans for word in words_of(span) if not LEADER.fullmatch(word.text) and word.text != "."]
+    if len(words) < 4:
+        return []
+    near = [rule for rule in rules if rule.touches(region, 2)]
+    uprights = [rule for rule in near if rule.height > rule.width]
+    levels = [rule for rule in near if rule.width > 0.4 * region.width]
+    if len(levels) < 4:
+        levels += [e for e in _straightened(layer.shades) if e.width > 0.6 * region.width and e.touches(region)]
+    rows = cells_of(words, levels, uprights)
+    filled = [sum(map(bool, row)) for row in rows]
+    # Charts have lines and aligned labels too, but little in their cells.
+    if sum(count > 1 for count in filled) < (1 if ruled and len(rows) > 2 else 2):
+        return []
+    if sum(filled) < (0.7 if _has_axis(words) else 0.3) * len(rows) * len(rows[0]):
+        return []
+    layer.spans = [span for span in layer.spans if not region.holds(span)]
+    return [(min(span.block for span in spans), Piece(*around(spans), "table", rows=rows))]
+
+
+def _rows_of_figures(spans: list[Span]) -> Iterator[Rect]:
+    """A label with figures set apart from it is a row of a table, whatever liteparse made of it."""
+    figures = [span for span in spans if FIGURE.fullmatch(span.text.removesuffix("$"))]
+    for row in rows_of(figures):
+        if len(row) > 1 and all(span.left - before.right < 15 * span.size for before, span in pairwise(row)):
+            beside = [s for s in spans if s.right < row[0].left - s.size and s.top < row[0].y < s.bottom]
+            if labels := [span for span in beside if any(map(str.isalpha, span.text))]:
+                yield Rect(*around((max(labels, key=lambda span: span.right), *row)))
+
+
+def _without_prose(spans: list[Span]) -> Iterator[list[Span]]:
+    """liteparse's tables take in titles and notes. This cuts them at such lines."""
+    rows, body = rows_of(spans), usual_size(spans)
+    seconds = [row[1].right for row in rows if len(row) > 1 and row[1].left - row[0].right > body]
+    left = min((span.left for span in spans), default=0)
+    reach = median(seconds) if seconds else math.inf
+
+    def is_prose(row: list[Span]) -> bool:
+        unbroken = all(span.left - before.right < body for before, span in pairwise(row))
+        if not unbroken or any(b[0] - a[1] > body for span in row for a, b in pairwise(span.words)):
+            return False
+        across = row[0].left < left + 3 * body and row[-1].right > reach
+        return across or row[0].size > 1.3 * body
+
+    for prose, run in groupby(rows, is_prose):
+        if not prose:
+            yield [span for row in run for span in row]
+
+
+def _has_axis(words: list[Span]) -> bool:
+    """Whether the first numbers of the lines fall in even steps."""
+    values = [int(row[0].text.rstrip("%")) for row in rows_of(words) if re.fullmatch(r"\d{1,9}%?", row[0].text)]
+    steps = Counter(above - below for above, below in pairwise(values) if above - below > 1)
+    return max(steps.values(), default=0) >= 3
+
+
+def _straightened(rules: list[Rect]) -> list[Rect]:
+    """Many files draw a rule cell by cell. This makes one of the parts."""
+    joined: list[Rect] = []
+    levels = sorted((r for r in rules if r.height < min(r.width, 3)), key=lambda r: (round(r.y), r.left))
+    uprights = sorted((r for r in rules if r.width < min(r.height, 3)), key=lambda r: (round(r.x), r.top))
+    for group in (levels, uprights):
+        for index, rule in enumerate(group):
+            last = joined[-1] if index else None
+            if last and abs(last.y - rule.y if group is levels else last.x - rule.x) < 1 and last.touches(rule, 3):
+                joined[-1] = Rect(*around((last, rule)))
+            else:
+                joined.append(rule)
+    return joined if len(joined) <= MOST_RULES else []
+
+
+def _frames(rules: list[Rect]) -> list[Rect]:
+    """Where rules meet to make a grid."""
+    uprights = [rule for rule in rules if rule.height > max(rule.width, 8)]
+    levels = [rule for rule in rules if rule.width > rule.height and any(rule.touches(u, 3) for u in uprights)]
+    return [
+        frame
+        for frame in _united([*levels, *uprights], reach=3)
+        if any(frame.left + 8 < rule.x < frame.right - 8 and frame.holds(rule) for rule in uprights)
+        and sum(frame.touches(rule, 1) for rule in levels) > 1
+    ]
+
+
+def _united(rects: list[Rect], reach: float) -> list[Rect]:
+    united: list[Rect] = []
+    for rect in rects:
+        while met := [other for other in united if other.touches(rect, reach)]:
+            united = [other for other in united if other not in met]
+            rect = Rect(*around((rect, *met)))
+        united.append(rect)
+    return united
+
+
+def _grown(region: Rect, spans: list[Span]) -> Rect:
+    """Takes in the lines above and below that keep to the table's columns."""
+    words = [word for span in spans if span.shared_width(region) > 0 for word in words_of(span)]
+    lines = [phrases(row, []) for row in rows_of(words)]
+    inside = [index for index, line in enumerate(lines) if region.top <= line[0].y <= region.bottom]
+    columns = columns_of([lines[index] for index in inside], [])
+    if len(columns) < 2:
+        return region
+    for upward, beyond in ((True, lines[: inside[0]][::-1]), (False, lines[inside[-1] + 1 :])):
+        edge, labels, in_header = region, 0, False
+        for line in beyond:
+            box = Rect(*around(line))
+            # A line that titles every column but the first may stand further off.
+            titles = upward and len(line) == len(columns) - 1 > 1 and box.left > columns[0].right
+            if -edge.shared_height(box) > (3.5 if titles else 1.6) * line[0].size or not _fits(line, columns):
+                break
+            edge = box
+            if len(line) == 1 and box.left < columns[0].right:
+                # A line in the first column alone counts only if more of the table follows it.
+                labels += 1
+                if in_header or labels > 4:
+                    break
+            elif len(line) > 1 or (upward and not labels):
+                in_header = upward and box.left > columns[0].right and not any(FIGURE.fullmatch(p.text) for p in line)
+                region, labels = Rect(*around((region, box))), 0
+            else:
+                break
+    return region
+
+
+def _fits(line: Line, columns: list[Rect]) -> bool:
+    first, second = line[0], columns[1]
+    if len(line) == 1 and first.left > columns[0].right:  # a title over the figures, not the caption of it all
+        return (
+            first.x > (second.left + columns[-1].right) / 2 - first.size * 2 and first.left > second.left - first.size
+        )
+    stays_left = first.left > columns[0].right or first.right < second.left + (len(line) > 1) * second.width / 2
+    return stays_left and (len(line) > 2 or line[-1].right < columns[-1].right + 4 * first.size)
