@@ -1,5 +1,6 @@
 """What runs inside a parsing process: it takes batches of tasks on one pipe and answers each on another."""
 
+import io
 import os
 import pickle
 import sys
@@ -8,6 +9,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 from docmill.errors import DocmillError, FileError
 from docmill.readers.base import PartedReader
+from docmill.readers.draft import storable
+from docmill.readers.formats import detect
 from docmill.records import ByteStream
 
 if TYPE_CHECKING:
@@ -62,11 +65,15 @@ def _answer(router: "Router", step: Step, stream: ByteStream, argument: Any) -> 
     except MemoryError:
         return "memory", None
     except BaseException as error:  # A panic in a Rust library is no `Exception`.
-        return "failed", (f"Could not be read: {type(error).__name__}: {error}", False)
+        return "failed", (storable(f"Could not be read: {type(error).__name__}: {error}"), False)
 
 
 def _run(router: "Router", step: Step, stream: ByteStream, argument: Any) -> Reply:
-    reader = router.reader_for(stream.metadata.get("path", ""), stream.mime_type)
+    router.limits.check_file(len(stream.data))
+    path = stream.metadata.get("path", "")
+    mime_type = stream.mime_type or detect(path, io.BytesIO(stream.data))
+    stream = ByteStream(stream.data, mime_type, stream.metadata)
+    reader = router.reader_for(path, mime_type)
     if not isinstance(reader, PartedReader):
         return "parsed", pickle.dumps(router.read(stream))
 
