@@ -1,6 +1,7 @@
 """Finds the article on a page that says it holds one."""
 
 from docmill.readers.html.furniture import is_links
+from docmill.readers.html.landmarks import PARAGRAPH
 from docmill.readers.html.tree import BLOCKS, HEADINGS, Element
 
 # A container with this share of its parent's prose is the article; the little beside it is not.
@@ -15,14 +16,23 @@ _ITEMS = frozenset({"dd", "dt", "li", "td", "th"})
 
 def article(body: Element, title: Element | None) -> list[Element]:
     """The title, the lead that stands apart under it, and the article's text."""
+    # Here a picture's alternative text repeats the title or the caption. Only in a line does it stand for a word.
+    body.remove(lambda e: e.tag == "img", lambda e: e.tag != "table" and not (e.tag == "p" and e.size))
     worth: dict[Element, int] = {}
     _weigh(body, worth)
-    best = max(worth, key=worth.__getitem__)
-    if worth[best] < 2 * _SENTENCE or best is title:
+    # One paragraph, list or table is never all of an article: its short neighbours belong to it.
+    best = max((e for e in worth if e.tag in _CONTAINERS or e is body), key=worth.__getitem__)
+    if worth[best] < PARAGRAPH:
         return [body]
     while inner := _main_part(best, worth):
         best = inner
-    best.remove(_leads_away, lambda element: element.tag not in ("table", "ul", "ol", "p"))
+    # Where teasers are much of the text, they are its items, as in a list of the year's best books.
+    items = sum(e.size for e in best.descendants() if _is_teaser(e) and not any(map(_is_teaser, e.elements())))
+    few = items < best.size / 3
+    best.remove(
+        lambda e: (e.tag in _CONTAINERS and is_links(e)) or (few and _is_teaser(e)),
+        lambda e: e.tag not in ("table", "p"),
+    )
     if title is None or title in best.descendants():
         return [best]
     return [title, *_lead(body, title, best), best]
@@ -36,8 +46,8 @@ def _weigh(element: Element, worth: dict[Element, int]) -> int:
             total += _weigh(child, worth)
             size -= child.size
             linked -= child.linked
-    if element.tag == "a" or _is_teaser(element):
-        total = -element.size
+    if _is_teaser(element):
+        total = -element.linked
     elif element.tag == "figcaption":
         total = 0
     elif linked > 0.6 * size:
@@ -70,10 +80,6 @@ def _main_part(element: Element, worth: dict[Element, int]) -> Element | None:
         if part is not most and (twin or part.tag in ("blockquote", "dl", "ol", "p", "table", "ul")):
             return None
     return most if worth[most] >= _MOST * worth[element] else None
-
-
-def _leads_away(element: Element) -> bool:
-    return element.tag in _CONTAINERS and is_links(element)
 
 
 def _lead(body: Element, title: Element, text: Element) -> list[Element]:

@@ -16,17 +16,17 @@ _LINK_BARS = frozenset(
     }
 )
 _HEADERS = frozenset({"header", "masthead"})
-COMMENTS = frozenset({"comment", "comments", "disqus", "respond"})
+_AFTERWORDS = frozenset({"comment", "comments", "consent", "disqus", "footer", "related", "respond"})
 _EXTRAS = frozenset(
     {
         *_LINK_BARS,
-        *COMMENTS,
+        *_AFTERWORDS,
         *("ad", "ads", "advert", "advertisement", "advertising", "outbrain", "promo", "sponsor", "taboola"),
         *("cta", "login", "newsletter", "signup", "subscribe", "subscription"),
         *("author", "bio", "byline", "copyright", "credit", "likes", "meta", "tags", "timestamp"),
-        *("consent", "cookie", "cookies", "modal", "nocontent", "popup"),
+        *("cookie", "cookies", "modal", "nocontent", "popup"),
         *("carousel", "gallery", "slideshow"),
-        *("popular", "recirc", "recommended", "related", "trending"),
+        *("popular", "recirc", "recommended", "trending"),
     }
 )
 
@@ -45,14 +45,20 @@ def is_furniture(element: Element, within_content: bool) -> bool:
         return False
     if tag not in BLOCKS:
         return tag == "a" and "skip" in names(element)
-    if tag in ("header", "aside"):
-        return not within_content
-    return not names(element).isdisjoint(_LINK_BARS if within_content else _LINK_BARS | _HEADERS)
+    words = names(element)
+    if not within_content and (tag in ("header", "aside") or (is_links(element) and not _HEADERS.isdisjoint(words))):
+        return True
+    return not _LINK_BARS.isdisjoint(words)
 
 
 def is_extra(element: Element) -> bool:
     """Safe only beside known content: a manual may well have a box named `author` or `related`."""
     return element.tag in ("aside", "footer", "form", "select") or not _EXTRAS.isdisjoint(names(element))
+
+
+def is_afterword(element: Element) -> bool:
+    """One of the extras that can hold more prose than a short article."""
+    return element.tag == "footer" or not _AFTERWORDS.isdisjoint(names(element))
 
 
 def is_links(element: Element, share: float = 0.7) -> bool:

@@ -76,7 +76,6 @@ class Element:
                 child.remove(unwanted, enter)
             self.size += child.size
             self.linked += child.linked
-        self.linked = min(self.linked, self.size)
 
 
 def parse(html: str) -> LexborHTMLParser:
@@ -98,6 +97,7 @@ def tree(top: LexborNode) -> Element:
     root = element = Element(top.tag or "", top.attributes)
     node = top.first_child
     above: list[tuple[LexborNode, Element]] = []
+    link: Element | None = None
     depth = 0
     while True:
         if node is None:
@@ -105,8 +105,8 @@ def tree(top: LexborNode) -> Element:
                 return root
             node, parent = above.pop()
             if parent is not element:
-                if element.tag == "a" and element.get("href") and not _links_to_itself(element, parent):
-                    element.linked = element.size
+                if element is link:
+                    link = None
                 parent.size += element.size
                 parent.linked += element.linked
                 element = parent
@@ -115,7 +115,9 @@ def tree(top: LexborNode) -> Element:
                 element.children.append(Element("hr", {}))
         elif (tag := node.tag or "") == "-text":
             element.children.append(text := node.text_content or "")
-            element.size += len(text.strip().encode())
+            element.size += (size := len(text.strip().encode()))
+            if link:
+                element.linked += size
         elif tag not in _NEVER_SHOWN:
             above.append((node, element))
             attributes = node.attributes
@@ -125,17 +127,18 @@ def tree(top: LexborNode) -> Element:
                 node = None
                 continue
             if depth < _DEEPEST and (tag not in _STYLING or not attributes.keys() <= {"color", "face", "size"}):
+                # A heading's link to itself leads nowhere.
+                is_link = (
+                    tag == "a" and (href := attributes.get("href")) and not (href[0] == "#" and element.tag in HEADINGS)
+                )
                 element.children.append(element := Element(tag, attributes))
+                link = link or (element if is_link else None)
                 depth += 1
             elif tag in BLOCKS or tag == "br":
                 element.children.append(Element("hr", {}))
             node = node.first_child
             continue
         node = node.next
-
-
-def _links_to_itself(link: Element, parent: Element) -> bool:
-    return parent.tag in HEADINGS and link.get("href")[0] == "#"
 
 
 def _formula(math: LexborNode) -> str:
