@@ -1,19 +1,51 @@
 """Readers turn a file's bytes into Markdown text with blocks."""
 
-from contextlib import suppress
-from importlib import import_module
-
 from docmill.readers.base import Limits, Reader
+from docmill.readers.csv import CsvReader
 from docmill.readers.draft import Draft
+from docmill.readers.html import HtmlReader
+from docmill.readers.image import ImageReader
+from docmill.readers.json import JsonReader
+from docmill.readers.mail import MailReader
 from docmill.readers.markdown import MarkdownReader
+from docmill.readers.notebook import NotebookReader
+from docmill.readers.office import OfficeReader
+from docmill.readers.pdf import PdfReader
 from docmill.readers.text import TextReader
+from docmill.readers.xml import XmlReader
+from docmill.readers.zip import ZipReader
 
-BUILT_IN: dict[str, type[Reader]] = {"text": TextReader, "markdown": MarkdownReader}
+BUILT_IN: dict[str, type[Reader]] = {
+    "text": TextReader,
+    "markdown": MarkdownReader,
+    "csv": CsvReader,
+    "json": JsonReader,
+    "xml": XmlReader,
+    "notebook": NotebookReader,
+    "html": HtmlReader,
+    "pdf": PdfReader,
+    "image": ImageReader,
+    "office": OfficeReader,
+    "mail": MailReader,
+    "zip": ZipReader,
+}
 """Readers by the name that `use` gives them in `docmill.toml`."""
 
-for _name in ("csv", "json", "notebook", "xml", "html", "pdf", "office", "mail", "zip", "image"):
-    BUILT_IN[_name] = TextReader
-    with suppress(ImportError, AttributeError):
-        BUILT_IN[_name] = getattr(import_module(f"docmill.readers.{_name}"), f"{_name.title()}Reader")
-
-__all__ = ["BUILT_IN", "Draft", "Limits", "Reader"]
+__all__ = [
+    "BUILT_IN",
+    "CsvReader",
+    "Draft",
+    "HtmlReader",
+    "ImageReader",
+    "JsonReader",
+    "Limits",
+    "MailReader",
+    "MarkdownReader",
+    "NotebookReader",
+    "OfficeReader",
+    "PdfReader",
+    "Reader",
+    "TextReader",
+    "XmlReader",
+    "ZipReader",
+]

@@ -33,14 +33,18 @@ class Limits(Options):
         if size > self.file_mb << 20:
             raise FileError(f"It is larger than {self.file_mb} MB. Raise limits.file_mb to read it.")
 
+    def check_unpacked(self, size: int) -> None:
+        if size > self.unpacked_mb << 20:
+            raise FileError(f"It unpacks to more than {self.unpacked_mb} MB. Raise limits.unpacked_mb to read it.")
+
 
 class Reader(Component):
     """Turns a file's bytes into Markdown text with blocks. It runs in a worker process."""
 
     formats: ClassVar[tuple[str, ...]] = ()
     """The MIME types that your own reader knows. With none, it takes every file that `match` names."""
-    reads_members: ClassVar[bool] = False
-    """It hands files within the file to other readers, so their options shape its output."""
+    member_types: ClassVar[tuple[str, ...]] = ()
+    """How the MIME types begin of the files within a file that it hands to other readers, whose options then count."""
 
     match: Annotated[tuple[str, ...], OPERATIONAL] = ()
     """Path patterns that these options apply to. With none, they apply to every file of the reader's formats."""

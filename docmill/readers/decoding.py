@@ -6,6 +6,10 @@ from pydantic import AfterValidator
 
 from docmill.errors import FileError
 
+# Plain ASCII that happens to hold `+AGE-` or `~{` is valid in these.
+_NEVER_MEANT = ("utf-7", "hz")
+_MEANT = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "iso-8859-1": "cp1252", "shift_jis": "cp932"}
+
 
 def _known(charset: str) -> str:
     try:
@@ -23,13 +27,22 @@ def decode(data: bytes, charset: str | None = None) -> tuple[str, str]:
     if charset is None:
         import chardet
 
-        charset = chardet.detect(data, max_bytes=len(data) or 1, prefer_superset=True, compat_names=False)["encoding"]
-    if charset is None:
-        raise FileError("It holds binary data, not text. If it is text, set the reader's `charset`.")
+        found = chardet.detect(data, max_bytes=len(data) or 1, compat_names=False, exclude_encodings=_NEVER_MEANT)
+        charset = found["encoding"] or "utf-8"
     try:
         text = data.decode(charset)
     except UnicodeDecodeError as error:
         raise FileError(
             f"Byte {error.start:,} is not valid {charset}. Save the file as UTF-8, or set the reader's `charset`."
         ) from None
+    if text.count("\x00") * 4 > len(text):
+        raise FileError("It holds binary data, not text.")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), charset
+
+
+def decode_labelled(data: bytes, label: str | None) -> str:
+    """Text in a mail, whose charset label is often missing, or names a subset of what was really used."""
+    try:
+        return decode(data, _MEANT.get((label or "").lower(), label or None))[0]
+    except (FileError, LookupError):
+        return decode(data)[0]

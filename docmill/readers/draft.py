@@ -18,6 +18,8 @@ class Draft:
     def __init__(self) -> None:
         self.metadata: Metadata = {}
         self.problems: list[str] = []
+        self.place = ""
+        """The place of the blocks that name none."""
         self._parts: list[str] = []
         self._length = 0
         self._blocks: list[Block] = []
@@ -46,7 +48,7 @@ class Draft:
         start = self._length + len(gap)
         self._length = start + len(markdown)
         self._parts += (gap, markdown)
-        self._blocks.append(Block(kind, start, self._length, self._path, page, box, place, continues))
+        self._blocks.append(Block(kind, start, self._length, self._path, page, box, place or self.place, continues))
 
     def heading(
         self,
@@ -67,9 +69,41 @@ class Draft:
         self._path = tuple(text for _, text in self._headings)
         self.add("heading", markdown or f"{'#' * min(level, 6)} {title}", page=page, box=box, place=place, gap=gap)
 
+    def close_headings(self, level: int = 1) -> None:
+        """What follows lies under no heading of this level or below, as a slide without a title does."""
+        self._headings = [heading for heading in self._headings if heading[0] < level]
+        self._path = tuple(text for _, text in self._headings)
+
+    def include(self, parsed: Parsed, metadata: Metadata | None = None) -> None:
+        """Appends another file's blocks under the current headings and place. With `metadata`, as documents."""
+        outer = self._path
+        starts = {section.start: section.metadata for section in parsed.sections}
+        end = 0
+        for block in parsed.blocks:
+            # The first document takes in the heading that the caller has put above it.
+            if metadata is not None and block.start in starts:
+                merged = {**parsed.metadata, **starts[block.start], **metadata}
+                self._cuts[len(self._blocks) if end else max(self._cuts)] = merged
+            self._path = outer + block.headings
+            self.add(
+                block.kind,
+                parsed.text[block.start : block.end],
+                page=block.page,
+                box=block.box,
+                place=", ".join(filter(None, (self.place, block.place))),
+                continues=block.continues,
+                gap=parsed.text[end : block.start] if end else "\n\n",
+            )
+            end = block.end
+        self._path = outer
+        self.problems += (f"{self.place}: {problem}" if self.place else problem for problem in parsed.problems)
+
     def section(self, metadata: Metadata | None = None) -> None:
         """Starts another document with the next block."""
         self._cuts[len(self._blocks)] = metadata or {}
+
+    def has(self, *kinds: BlockKind) -> bool:
+        return any(block.kind in kinds for block in self._blocks)
 
     def finish(self, pages: int | None = None, unread_pages: Sequence[int] = ()) -> Parsed:
         blocks = tuple(self._blocks)
@@ -82,6 +116,13 @@ class Draft:
         return Parsed(
             "".join(self._parts), blocks, sections, metadata, pages, tuple(unread_pages), tuple(self.problems)
         )
+
+
+def fenced(code: str, language: str = "") -> str:
+    """A Markdown code block, or nothing for blank code. Its fence is longer than any within."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
+    code = code.rstrip().lstrip("\n")
+    return f"{fence}{language}\n{code}\n{fence}" if code else ""
 
 
 def markdown_table(rows: Sequence[Sequence[str]], header: bool = True) -> str:

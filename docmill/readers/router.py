@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,6 +15,7 @@ from docmill.readers import BUILT_IN, mime
 from docmill.readers.base import Limits, Reader
 from docmill.readers.draft import storable
 from docmill.readers.formats import detect
+from docmill.readers.members import Members
 from docmill.records import ByteStream, Metadata, Parsed
 
 _NAMES_A_SUFFIX = re.compile(r"\.\w+$")
@@ -25,6 +27,8 @@ class Router:
     def __init__(self, readers: Sequence[Reader] = (), limits: Limits | None = None) -> None:
         self.readers = tuple(readers)
         self.limits = limits or Limits()
+        self.container: Members | None = None
+        """Set on the copy of the router that reads the members of an archive or mail."""
         self._defaults: dict[str, Reader] = {}
         self._keys: dict[tuple[str, str, int], str] = {}
 
@@ -47,14 +51,13 @@ class Router:
         if chosen not in self._keys:
             # A member past a limit is left out of its container's text, so there the limits shape the output too.
             sizes = self.limits.model_dump(exclude={"seconds", "memory_mb"})
-            inner = (self.recipe(), sizes) if reader.reads_members else None
+            inner = (self._recipe(reader.member_types), sizes) if reader.member_types else None
             self._keys[chosen] = digest(suffix, mime_type, reader.fingerprint(), inner)
         return self._keys[chosen]
 
     def recipe(self) -> dict[str, Any]:
         """Every reader's recipe: the built-in ones by name, the configured ones by their place in the list."""
-        configured = {f"readers[{n}]": {**r.recipe(), "match": list(r.match)} for n, r in enumerate(self.readers)}
-        return {name: self._default(name).recipe() for name in dict.fromkeys(mime.READERS.values())} | configured
+        return self._recipe(("",))
 
     def read(self, stream: ByteStream) -> Parsed:
         """Reads the file in this process. Whatever goes wrong is a `FileError`."""
@@ -82,6 +85,13 @@ class Router:
             metadata=_plain({**parsed.metadata, "mime_type": stream.mime_type, **reader.metadata}),
             problems=tuple(map(storable, parsed.problems)),
         )
+
+    def _recipe(self, prefixes: tuple[str, ...]) -> dict[str, Any]:
+        """The recipes of the readers of the MIME types that begin so."""
+        types = [mime_type for mime_type in mime.READERS if mime_type.startswith(prefixes)]
+        recipes = {name: self._default(name).recipe() for name in dict.fromkeys(map(mime.READERS.__getitem__, types))}
+        chosen = [r for r in self.readers if "" in prefixes or any(_knows(r, mime_type) for mime_type in types)]
+        return recipes | {f"readers[{n}]": {**r.recipe(), "match": list(r.match)} for n, r in enumerate(chosen)}
 
     def _default(self, name: str) -> Reader:
         if name not in self._defaults:
@@ -122,7 +132,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, set | frozenset):
         return sorted(map(_plain, value), key=json.dumps)
     if isinstance(value, float):
-        return value if value - value == 0 else None
+        return float(value) if math.isfinite(value) else None
     if value is None or isinstance(value, int):
         return value
     return value.isoformat() if hasattr(value, "isoformat") else storable(str(value))

@@ -1,0 +1,88 @@
+"""Internet mail: one message, or an mbox of many."""
+
+import email.policy
+import mimetypes
+import re
+from collections.abc import Iterator
+from email.message import EmailMessage
+from typing import Any
+
+from docmill.readers.decoding import decode_labelled
+from docmill.readers.mail.letter import HEADERS, Body, Letter
+
+# A line of the text can begin with "From " too, but no header follows that one.
+_SEPARATOR = re.compile(rb"^From .*\n(?=[!-9;-~]+:)", re.MULTILINE)
+_QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
+_NARROW_LABEL = re.compile(r"=\?(?:gb2312|gbk)\?", re.IGNORECASE)
+_ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
+
+
+class _Policy(email.policy.EmailPolicy):
+    """The default policy, for headers as mail programs really write them."""
+
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        if not value.isascii():
+            value = decode_labelled(value.encode("utf-8", "surrogateescape"), "utf-8")
+        # Addresses are wanted as they read. The address parser drops what it finds malformed.
+        kind = name if name.lower().startswith("content-") else "subject"
+        return super().header_fetch_parse(kind, _NARROW_LABEL.sub("=?gb18030?", value))
+
+
+def read_mbox(data: bytes) -> Iterator[Letter]:
+    for message in _SEPARATOR.split(_trimmed(data)):
+        if message.strip():
+            yield read_eml(_QUOTED_FROM.sub(rb"\1", message))
+
+
+def read_eml(data: bytes) -> Letter:
+    return _letter(email.message_from_bytes(_trimmed(data), policy=_Policy()))
+
+
+def _trimmed(data: bytes) -> bytes:
+    """An editor's byte order mark, or a blank line, would turn the headers into text."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        data = data.decode("utf-16").encode()
+    return data.removeprefix(b"\xef\xbb\xbf").lstrip()
+
+
+def _letter(message: EmailMessage) -> Letter:
+    letter = Letter({name: ", ".join(message.get_all(name, ())) for name in HEADERS})
+    letter.bodies = _bodies(message, letter)
+    return letter
+
+
+def _bodies(part: Any, letter: Letter) -> list[list[list[Body]]]:
+    """The text within this part. All else in it is attached to the letter."""
+    kind, name = part.get_content_type(), part.get_filename()
+    if kind in _ENCRYPTED:
+        letter.problems.append("Its text is encrypted or sealed (S/MIME or PGP).")
+        return []
+    if kind in ("message/rfc822", "message/global") and part.is_multipart():
+        inner = part.get_payload(0)
+        if part.get("Content-Transfer-Encoding", "").lower() == "base64" and not inner.keys():
+            inner["Content-Transfer-Encoding"] = "base64"
+            letter.attachments.append((name or "attached message", read_eml(inner.get_payload(decode=True))))
+        else:
+            letter.attachments.append((name or "attached message", _letter(inner)))
+        return []
+    if part.is_multipart():
+        children = [_bodies(child, letter) for child in part.get_payload()]
+        if kind == "multipart/alternative":
+            return [[[body for options in child for body in options[0]] for child in children if child] or [[]]]
+        return [options for child in children for options in child]
+    data = part.get_payload(decode=True) or b""
+    # A multipart whose boundary never comes is left as one piece, which is its text.
+    is_text = kind in ("text/plain", "text/html", "text/enriched") or kind.startswith("multipart/")
+    if is_text and not (name or part.is_attachment()):
+        return [[[("html" if kind == "text/html" else "plain", _text(part, data))]]]
+    inline = "Content-ID" in part or "Content-Location" in part or part.get_content_disposition() == "inline"
+    if name or not (inline and kind == "text/css"):
+        letter.attach(name or f"attachment{mimetypes.guess_extension(kind) or ''}", data, kind, inline)
+    return []
+
+
+def _text(part: Any, data: bytes) -> str:
+    text = decode_labelled(data, part.get_content_charset())
+    if str(part.get_param("format")).lower() == "flowed":
+        return text.replace(" \n", "" if str(part.get_param("delsp")).lower() == "yes" else " ")
+    return text

@@ -1,0 +1,52 @@
+"""Files within a file. Each is read by its own reader, and all of them share one file's limits."""
+
+from collections.abc import Callable
+from copy import copy
+from typing import TYPE_CHECKING
+
+from docmill.errors import FileError
+from docmill.readers.draft import Draft
+from docmill.records import ByteStream, Metadata
+
+if TYPE_CHECKING:
+    from docmill.readers.router import Router
+
+
+class Members:
+    """Adds the members of one archive or mail to its draft."""
+
+    def __init__(self, router: "Router", draft: Draft) -> None:
+        outer = router.container
+        self._draft = draft
+        self._depth: int = outer._depth + 1 if outer else 1
+        self._outermost: Members = outer._outermost if outer else self
+        self._unpacked = 0
+        self._router = copy(router)
+        self._router.container = self
+        self.failures = 0
+        """How many members are documents that could not be read."""
+
+    def reserve(self, size: int) -> None:
+        """Refuses the whole container, before anything is unpacked, if `size` more bytes would pass the limit."""
+        self._router.limits.check_unpacked(self._outermost._unpacked + size)
+        self._outermost._unpacked += size
+
+    def add(self, name: str, load: Callable[[], bytes], level: int = 1, metadata: Metadata | None = None) -> None:
+        """Appends a member under a heading with its name. One that cannot be read becomes a problem."""
+        draft, limits = self._draft, self._router.limits
+        outer = draft.place
+        draft.place = ", ".join(filter(None, (outer, name)))
+        try:
+            if self._depth > limits.nesting:
+                raise FileError(f"It lies more than {limits.nesting} files deep. Raise limits.nesting to read it.")
+            parsed = self._router.read(ByteStream(load(), None, {"path": name}))
+        except FileError as error:
+            self.failures += not error.skipped
+            draft.problems.append(f"{draft.place}: {error}")
+        else:
+            if parsed.blocks:
+                draft.section()
+                draft.heading(level, name)
+            draft.include(parsed, {**(metadata or {}), "member": name})
+        draft.close_headings(level)
+        draft.place = outer

@@ -1,0 +1,86 @@
+"""Spreadsheets: a heading and its tables for each sheet.
+
+anydoc leaves out hidden rows, columns and sheets, so they are shown before it converts: a filter that was left on
+must not take rows out of the index.
+"""
+
+import html
+import re
+import struct
+
+import anydoc
+
+from docmill.readers.draft import Draft
+from docmill.readers.grid import add_grid
+from docmill.readers.office import xlsx
+from docmill.readers.office.blocks import Blocks
+from docmill.readers.office.compound import patched
+from docmill.readers.office.package import Package
+
+_HIDDEN = re.compile(rb' table:(?:visibility="(?:collapse|filter)"|display="false")')
+# Record types of [MS-XLS], and for those that can hide something, the byte and the bits that do.
+_PASSWORD, _SHEET, _CELL_FORMAT, _ROW, _COLUMNS = 0x2F, 0x85, 0xE0, 0x208, 0x7D
+_HIDING_BITS = {_SHEET: (4, 0x03), _ROW: (12, 0x20), _COLUMNS: (8, 0x01)}
+
+Sheets = dict[str, list[list[str]]]
+
+
+def add_sheets(draft: Draft, data: bytes, package: Package | None) -> None:
+    names: list[str] = []
+    comments: dict[str, list[str]] = {}
+    if package is None:
+        sheets = _sheets(patched(data, "Workbook", lambda stream: names.extend(_reveal(stream))), names)
+    elif xlsx.WORKBOOK in package.entries:
+        sheets = {}
+        workbook = xlsx.Workbook(package)
+        for batch in workbook.batches():
+            for name, rows in _sheets(batch, list(workbook.sheets)).items():
+                sheets.setdefault(name, []).extend(row for row in rows if row[:1] != [xlsx.EDGE])
+        comments = workbook.comments()
+    else:
+        content = package.read("content.xml")
+        names = [
+            html.unescape(name.decode()) for name in re.findall(rb'<table:table [^>]*?table:name="(.*?)"', content)
+        ]
+        shown, hidden = _HIDDEN.subn(b"", content)
+        sheets = _sheets(package.repacked({"content.xml": shown} if hidden else {}), names)
+    for name in {**sheets, **comments}:
+        draft.place = f"sheet {name}" if name else ""
+        draft.heading(1, name)
+        add_grid(draft, sheets.get(name, ()))
+        for comment in comments.get(name, ()):
+            draft.add("paragraph", comment)
+
+
+def _sheets(data: bytes, names: list[str]) -> Sheets:
+    """anydoc gives a sheet's name as a heading, but only where there are several."""
+    sheets: Sheets = {}
+    name = names[0] if names else ""
+    cells = Blocks(Draft())
+    for block in anydoc.to_document(data).blocks:
+        text = "".join(inline.text or "" for inline in block.content or ())
+        if block.kind == "heading":
+            name = text
+        else:
+            sheets.setdefault(name, []).extend(cells.rows(table) if (table := block.table) else [[], [text]])
+    return sheets
+
+
+def _reveal(stream: bytearray) -> list[str]:
+    """Changes an xls workbook as `xlsx.Workbook` does a newer one. Returns the names of its sheets."""
+    names = []
+    at = 0
+    while at + 4 <= len(stream):
+        kind, size = struct.unpack_from("<HH", stream, at)
+        body, at = at + 4, at + 4 + size
+        if kind == _PASSWORD or at > len(stream):
+            break
+        if kind in _HIDING_BITS and size > _HIDING_BITS[kind][0]:
+            offset, bits = _HIDING_BITS[kind]
+            stream[body + offset] &= ~bits
+        if kind == _SHEET and size > 8:
+            names.append(stream[body + 8 : at].decode("utf-16-le" if stream[body + 7] & 1 else "latin-1", "replace"))
+        elif kind == _CELL_FORMAT and size >= 4:
+            (number,) = struct.unpack_from("<H", stream, body + 2)
+            struct.pack_into("<H", stream, body + 2, xlsx.EAST_ASIAN_FORMATS.get(number, number))
+    return names

@@ -1,0 +1,99 @@
+"""Prepares an xlsx workbook for anydoc, so that no cell is lost or shown as a bare serial number."""
+
+import re
+from collections.abc import Iterator
+
+from docmill.readers.office.margins import text_of
+from docmill.readers.office.package import Package
+
+WORKBOOK = "xl/workbook.xml"
+
+EAST_ASIAN_FORMATS = {
+    **dict.fromkeys((27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 57, 58), 14),
+    **dict.fromkeys((32, 33), 21),
+    **dict.fromkeys((34, 35, 55, 56), 22),  # A time in China, a date in Japan.
+}
+"""The built-in date and time formats of Chinese, Japanese and Korean Excel, and the nearest that anydoc knows."""
+
+EDGE = "docmill-first-column"
+"""A cell that ends each batch of a long sheet. anydoc trims empty columns, and the batches must line up."""
+
+# anydoc refuses a part of over two million XML nodes. A cell, which is three, takes at least 15 bytes.
+BATCH_BYTES = 8 << 20
+
+_HIDDEN = re.compile(rb""" (?:hidden=["'](?:1|true)["']|state=["'](?:hidden|veryHidden)["'])(?=[^<>]*>)""")
+_FORMAT = re.compile(rb'(<(?:\w+:)?xf [^>]*?numFmtId=")(\d+)')
+_NEVER_CALCULATED = re.compile(
+    rb"<((?:\w+:)?)c( [^<>]*)?(?<!/)><\1f(?: [^<>]*)?(?<!/)>([^<]+)</\1f>(?:<\1v ?/>|<\1v></\1v>)?</\1c>"
+)
+_ROWS = re.compile(rb"<((?:\w+:)?)sheetData>")
+
+
+class Workbook:
+    def __init__(self, package: Package) -> None:
+        self._package = package
+        self.sheets: dict[str, str] = {
+            item.get("name", ""): part for item, part in package.listed(WORKBOOK, "sheet", "worksheet")
+        }
+
+    def batches(self) -> Iterator[bytes]:
+        """Workbooks that together hold all rows. There is one, unless a sheet is long."""
+        package = self._package
+        common = {WORKBOOK: _HIDDEN.sub(b"", package.read(WORKBOOK))}
+        for part in package.related(WORKBOOK, "styles").values():
+            common[part] = _with_known_formats(package.read(part))
+        sheets = {part: _batches(_revealed(package.read(part))) for part in self.sheets.values()}
+        batch = {part: next(rest) for part, rest in sheets.items()}
+        yield package.repacked(common | batch)
+        while batch := {part: xml for part, rest in sheets.items() if (xml := next(rest, b""))}:
+            yield package.repacked(common | dict.fromkeys(sheets, _EMPTY_SHEET) | batch)
+
+    def comments(self) -> dict[str, list[str]]:
+        comments: dict[str, list[str]] = {}
+        for name, sheet in self.sheets.items():
+            for part in self._package.related(sheet, "comments").values():
+                found = self._package.find(part, "comment")
+                comments.setdefault(name, []).extend(f"{item.get('ref')}: {text_of(item)}" for item in found)
+        return comments
+
+
+_EMPTY_SHEET = b'<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData/></worksheet>'
+
+
+def _with_known_formats(styles: bytes) -> bytes:
+    defined = set(map(int, re.findall(rb'numFmt [^>]*?numFmtId="(\d+)', styles)))
+    nearest = {number: known for number, known in EAST_ASIAN_FORMATS.items() if number not in defined}
+    return _FORMAT.sub(lambda found: b"%s%d" % (found[1], nearest.get(int(found[2]), int(found[2]))), styles)
+
+
+def _revealed(sheet: bytes) -> bytes:
+    sheet = _HIDDEN.sub(b"", sheet) if b" hidden=" in sheet else sheet
+    return _NEVER_CALCULATED.sub(_as_formula, sheet) if b"f>" in sheet else sheet
+
+
+def _as_formula(cell: re.Match[bytes]) -> bytes:
+    """A program that writes formulas leaves their values to the first spreadsheet that opens the file."""
+    attributes = cell[2] or b""
+    if b' t="str"' in attributes:  # It was calculated, and gave the empty text.
+        return cell[0]
+    return _text_cell(cell[1], re.sub(rb' t="\w+"', b"", attributes), b"=" + cell[3])
+
+
+def _text_cell(prefix: bytes, attributes: bytes, text: bytes) -> bytes:
+    return b'<%sc%s t="str"><%sv>%s</%sv></%sc>' % (prefix, attributes, prefix, text, prefix, prefix)
+
+
+def _batches(sheet: bytes) -> Iterator[bytes]:
+    if len(sheet) <= BATCH_BYTES or not (opening := _ROWS.search(sheet)):
+        yield sheet
+        return
+    prefix, start = opening[1], opening.end()
+    row_end, end = b"</%srow>" % prefix, sheet.rindex(b"</%ssheetData>" % prefix)
+    edge = b"<%srow>%s%s" % (prefix, _text_cell(prefix, b"", EDGE.encode()), row_end)
+    closing = b"</%ssheetData></%sworksheet>" % (prefix, prefix)
+    while True:
+        cut = sheet.find(row_end, start + BATCH_BYTES, end)
+        cut = end if cut < 0 else cut + len(row_end)
+        yield sheet[: opening.end()] + sheet[start:cut] + edge + closing
+        if (start := cut) == end:
+            return
