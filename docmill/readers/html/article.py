@@ -1,6 +1,6 @@
 """Finds the article on a page that says it holds one."""
 
-from docmill.readers.html.furniture import is_links
+from docmill.readers.html.asides import SENTENCE, is_photo_caption, is_teaser, remove_asides, remove_pictures
 from docmill.readers.html.landmarks import PARAGRAPH
 from docmill.readers.html.tree import BLOCKS, HEADINGS, Element
 
@@ -8,16 +8,13 @@ from docmill.readers.html.tree import BLOCKS, HEADINGS, Element
 _MOST = 0.8
 # Each line is charged this much, so that buttons, dates and labels count against their container.
 _LABEL = 25
-_SENTENCE = 80
-_TEASER = 500
 _CONTAINERS = frozenset({"article", "div", "form", "main", "section"})
 _ITEMS = frozenset({"dd", "dt", "li", "td", "th"})
 
 
 def article(body: Element, title: Element | None) -> list[Element]:
     """The title, the lead that stands apart under it, and the article's text."""
-    # Here a picture's alternative text repeats the title or the caption. Only in a line does it stand for a word.
-    body.remove(lambda e: e.tag == "img", lambda e: e.tag != "table" and not (e.tag == "p" and e.size))
+    remove_pictures(body)
     worth: dict[Element, int] = {}
     _weigh(body, worth)
     # One paragraph, list or table is never all of an article: its short neighbours belong to it.
@@ -26,13 +23,7 @@ def article(body: Element, title: Element | None) -> list[Element]:
         return [body]
     while inner := _main_part(best, worth):
         best = inner
-    # Where teasers are much of the text, they are its items, as in a list of the year's best books.
-    items = sum(e.size for e in best.descendants() if _is_teaser(e) and not any(map(_is_teaser, e.elements())))
-    few = items < best.size / 3
-    best.remove(
-        lambda e: (e.tag in _CONTAINERS and is_links(e)) or (few and _is_teaser(e)),
-        lambda e: e.tag not in ("table", "p"),
-    )
+    remove_asides(best)
     if title is None or title in best.descendants():
         return [best]
     return [title, *_lead(body, title, best), best]
@@ -46,7 +37,7 @@ def _weigh(element: Element, worth: dict[Element, int]) -> int:
             total += _weigh(child, worth)
             size -= child.size
             linked -= child.linked
-    if _is_teaser(element):
+    if is_teaser(element):
         total = -element.linked
     elif element.tag == "figcaption":
         total = 0
@@ -58,16 +49,9 @@ def _weigh(element: Element, worth: dict[Element, int]) -> int:
     return total
 
 
-def _is_teaser(element: Element) -> bool:
-    """A few lines under a heading that links to another page."""
-    if element.size > _TEASER or not element.linked or element.tag not in ("article", "div", "li", "section"):
-        return False
-    return any(inner.tag in HEADINGS and is_links(inner) for inner in element.descendants())
-
-
 def _main_part(element: Element, worth: dict[Element, int]) -> Element | None:
     parts = [child for child in element.elements() if worth.get(child, 0) > 0]
-    if not parts or any(isinstance(child, str) and len(child.strip()) > _SENTENCE for child in element.children):
+    if not parts or any(isinstance(child, str) and len(child.strip()) > SENTENCE for child in element.children):
         return None
     most = max(parts, key=worth.__getitem__)
     if most.tag not in _CONTAINERS:
@@ -76,7 +60,7 @@ def _main_part(element: Element, worth: dict[Element, int]) -> Element | None:
         return most if worth[most] > worth[element] / 2 else None
     # Paragraphs beside it, or parts of the same kind, are more of the same text.
     for part in parts:
-        twin = part.tag == most.tag and part.get("class") == most.get("class") and worth[part] > _SENTENCE
+        twin = part.tag == most.tag and part.get("class") == most.get("class") and worth[part] > SENTENCE
         if part is not most and (twin or part.tag in ("blockquote", "dl", "ol", "p", "table", "ul")):
             return None
     return most if worth[most] >= _MOST * worth[element] else None
@@ -91,9 +75,9 @@ def _lead(body: Element, title: Element, text: Element) -> list[Element]:
     for element in elements:
         if element is text:
             break
-        if element.tag == "figure" or "caption" in element.get("class").lower():
+        if element.tag == "figure" or is_photo_caption(element):
             passed.update((element, *element.descendants()))
         is_line = element.tag in BLOCKS and not any(inner.tag in BLOCKS for inner in element.descendants())
-        if is_line and element not in passed and element.prose > _SENTENCE:
+        if is_line and element not in passed and element.prose > SENTENCE:
             return [element] if text in elements else []
     return []

@@ -15,6 +15,7 @@ _LINK_BARS = frozenset(
         *("share", "sharing", "sidebar", "skip", "social", "toolbar", "topbar"),
     }
 )
+_NOTES = frozenset({"callout", "endnotes", "footnote", "footnotes", "references", "warning"})
 _HEADERS = frozenset({"header", "masthead"})
 _AFTERWORDS = frozenset({"comment", "comments", "consent", "disqus", "footer", "related", "respond"})
 _EXTRAS = frozenset(
@@ -53,7 +54,10 @@ def is_furniture(element: Element, within_content: bool) -> bool:
 
 def is_extra(element: Element) -> bool:
     """Safe only beside known content: a manual may well have a box named `author` or `related`."""
-    return element.tag in ("aside", "footer", "form", "select") or not _EXTRAS.isdisjoint(names(element))
+    words = names(element)
+    if not _NOTES.isdisjoint(words) or element.get("role").startswith("doc-"):
+        return False
+    return element.tag in ("aside", "footer", "form", "select") or not _EXTRAS.isdisjoint(words)
 
 
 def is_afterword(element: Element) -> bool:

@@ -64,7 +64,7 @@ class Landmarks:
             repeated = len(text) if text in page_title else 0
             # A linked heading is the site's name or another page's, unless it is most of this page's title.
             if is_links(heading):
-                return repeated if 2 * repeated > len(page_title) else 0
+                return repeated if repeated > max(len(page_title) / 2, 15) else 0
             return repeated + (15 if heading.tag == "h1" else 0)
 
         headings = [element for element in self.parents if element.tag in ("h1", "h2") and element.size]
