@@ -1,7 +1,7 @@
 """Finds the article on a page that says it holds one."""
 
 from docmill.readers.html.asides import SENTENCE, is_photo_caption, is_teaser, remove_asides, remove_pictures
-from docmill.readers.html.landmarks import PARAGRAPH
+from docmill.readers.html.landmarks import PARAGRAPH, Landmarks
 from docmill.readers.html.tree import BLOCKS, HEADINGS, Element
 
 # A container with this share of its parent's prose is the article; the little beside it is not.
@@ -12,13 +12,17 @@ _CONTAINERS = frozenset({"article", "div", "form", "main", "section"})
 _ITEMS = frozenset({"dd", "dt", "li", "td", "th"})
 
 
-def article(body: Element, title: Element | None) -> list[Element]:
+def article(body: Element, marks: Landmarks) -> list[Element]:
     """The title, the lead that stands apart under it, and the article's text."""
+    title = marks.title
     remove_pictures(body)
     worth: dict[Element, int] = {}
     _weigh(body, worth)
+    # Other posts on the page may be longer than its own.
+    posts = [e for e in marks.lineage(title) if e.tag == "article" and worth.get(e, 0) > 2 * PARAGRAPH]
+    scope = posts[-1] if posts else body
     # One paragraph, list or table is never all of an article: its short neighbours belong to it.
-    best = max((e for e in worth if e.tag in _CONTAINERS or e is body), key=worth.__getitem__)
+    best = max([*(e for e in scope.descendants() if e.tag in _CONTAINERS and e in worth), scope], key=worth.__getitem__)
     if worth[best] < PARAGRAPH:
         return [body]
     while inner := _main_part(best, worth):

@@ -12,6 +12,7 @@ SENTENCE = 80
 _TEASER = 500
 _LONGEST_PHOTO_CAPTION = 300
 _NUMBERED = re.compile(r"\s*[^\W\d]+\.?\s?\d+[a-z]?\s*[.:|：–—-]|\s*(?:fig|tab|abb|图|表|図)\w*\.?\s?\d", re.IGNORECASE)
+_ADDRESS = re.compile(r"https?://|www\.")
 _POINTERS = frozenset({"article", "div", "p", "section", "ul"})
 
 
@@ -50,7 +51,9 @@ def is_photo_caption(element: Element) -> bool:
 
 
 def _points_away(element: Element) -> bool:
-    return element.tag in _POINTERS and is_links(element)
+    """Headlines of other pages. A short link or a bare address is more often a source or an offer."""
+    is_headline = element.tag in _POINTERS and element.linked > SENTENCE / 2 and is_links(element)
+    return is_headline and not _ADDRESS.search(element.text())
 
 
 def _remove_if_few(text: Element, kind: Callable[[Element], bool]) -> None:

@@ -40,7 +40,7 @@ def main_content(page: LexborHTMLParser, body: Element) -> list[Element]:
     body.remove(unwanted, _holds_more_than_text)
     if not body.size:
         return []
-    return article(body, marks.title) if marks.is_article else [body]
+    return article(body, marks) if marks.is_article else [body]
 
 
 def _holds_more_than_text(element: Element) -> bool:

@@ -16,6 +16,7 @@ _LINK_BARS = frozenset(
     }
 )
 _NOTES = frozenset({"callout", "endnotes", "footnote", "footnotes", "references", "warning"})
+_ABOUT_THE_PAGE = frozenset({"author", "dateModified", "datePublished", "image", "keywords", "publisher"})
 _HEADERS = frozenset({"header", "masthead"})
 _AFTERWORDS = frozenset({"comment", "comments", "consent", "disqus", "footer", "related", "respond"})
 _EXTRAS = frozenset(
@@ -57,6 +58,8 @@ def is_extra(element: Element) -> bool:
     words = names(element)
     if not _NOTES.isdisjoint(words) or element.get("role").startswith("doc-"):
         return False
+    if element.get("itemprop") in _ABOUT_THE_PAGE:
+        return True
     return element.tag in ("aside", "footer", "form", "select") or not _EXTRAS.isdisjoint(words)
 
 
