@@ -16,17 +16,17 @@ if TYPE_CHECKING:
 class Limits(Options):
     """A file past one of these is refused, with the name of the limit."""
 
-    file_mb: int = Field(1024, gt=0)
+    file_mb: int = Field(default=1024, gt=0)
     """Size of one file."""
-    unpacked_mb: int = Field(4096, gt=0)
+    unpacked_mb: int = Field(default=4096, gt=0)
     """Size of all that an archive, a mail or an Office file unpacks to."""
-    nesting: int = Field(8, ge=0)
+    nesting: int = Field(default=8, ge=0)
     """Depth of archives and attachments within each other."""
-    megapixels: int = Field(300, gt=0)
+    megapixels: int = Field(default=300, gt=0)
     """Size of one image."""
-    seconds: float = Field(600, gt=0)
+    seconds: float = Field(default=600, gt=0)
     """Time to read one file, or one run of a long file's pages."""
-    memory_mb: int = Field(4096, gt=0)
+    memory_mb: int = Field(default=4096, gt=0)
     """Memory of one parsing process."""
 
     def check_file(self, size: int) -> None:

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from docmill.readers import mime
 from docmill.readers.base import Reader
-from docmill.readers.decoding import Charset, decode
+from docmill.readers.decoding import Charset, decode, unfenced
 from docmill.readers.draft import Draft
 from docmill.readers.grid import add_grid
 from docmill.records import ByteStream, Parsed
@@ -32,14 +32,14 @@ class CsvReader(Reader):
 
     charset: Charset | None = None
     """The files' charset, such as `gb18030`. By default it is detected."""
-    delimiter: str | None = Field(None, min_length=1, max_length=1)
+    delimiter: str | None = Field(default=None, min_length=1, max_length=1)
     """The character between cells. By default a tab, `;`, `,` or `|`, whichever gives the most even rows."""
 
     def read(self, stream: ByteStream, router: "Router") -> Parsed:
         draft = Draft()
         text, draft.metadata["charset"] = decode(stream.data, self.charset)
         csv.field_size_limit(2**31 - 1)
-        delimiter = self.delimiter
+        text, delimiter = unfenced(text), self.delimiter
         if hint := _EXCEL_HINT.match(text):
             delimiter, text = delimiter or hint[1], text[hint.end() :]
         delimiter = delimiter or _delimiter(text[:200_000], stream.mime_type == mime.TSV)
@@ -76,7 +76,7 @@ def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
                 yield [_unwrapped(cell) for cell in row] if '="' in lines[at - 1] else row
         except csv.Error:
             mark = re.escape(delimiter)
-            cells = re.findall(f' *"((?:[^"]|"")*)" *(?:{mark}|$)|([^{mark}]*).?', lines[at].rstrip("\n"))
+            cells = re.findall(f' *"((?:[^"]|"")*+)" *{mark}|([^{mark}]*){mark}', lines[at].rstrip("\n") + delimiter)
             yield [quoted.replace('""', '"') or bare for quoted, bare in cells]
             at += 1
 

@@ -1,5 +1,6 @@
 """Bytes to text, for every format that is text."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -8,7 +9,13 @@ from docmill.errors import FileError
 
 # Plain ASCII that happens to hold `+AGE-` or `~{` is valid in these.
 _NEVER_MEANT = ("utf-7", "hz")
-_MEANT = {"gb2312": "gb18030", "gbk": "gb18030", "big5": "cp950", "iso-8859-1": "cp1252", "shift_jis": "cp932"}
+_MEANT = {
+    "gb2312": ("gb18030",),
+    "gbk": ("gb18030",),
+    "big5": ("cp950",),
+    "shift_jis": ("cp932",),
+    "iso-8859-1": ("utf-8", "cp1252"),
+}
 
 
 def _known(charset: str) -> str:
@@ -41,8 +48,15 @@ def decode(data: bytes, charset: str | None = None) -> tuple[str, str]:
 
 
 def decode_labelled(data: bytes, label: str | None) -> str:
-    """Text in a mail, whose charset label is often missing, or names a subset of what was really used."""
-    try:
-        return decode(data, _MEANT.get((label or "").lower(), label or None))[0]
-    except (FileError, LookupError):
-        return decode(data)[0]
+    """Text within a mail or an Office file, whose charset label is often missing, or names a subset of what was really used."""
+    label = (label or "").lower()
+    for charset in _MEANT.get(label, (label,)):
+        with suppress(FileError, LookupError):
+            return decode(data, charset)[0]
+    return decode(data)[0]
+
+
+def unfenced(text: str) -> str:
+    """Data without the code fence that it was copied with from a chat or a wiki. Line numbers stay."""
+    body = text.strip()
+    return body[body.find("\n") : -3] if body.startswith("```") and body.endswith("\n```") else text

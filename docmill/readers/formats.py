@@ -8,8 +8,7 @@ from docmill.readers import mime
 
 _HEAD = 4096
 _SIGNATURES = {
-    # A download or a mail gateway may leave a few lines of its own in front of a PDF; prose may quote the mark.
-    mime.PDF: rb"(?:\xef\xbb\xbf)?\s*%PDF-\d|.{0,1024}%PDF-\d\.\d\s+%[\x80-\xff]{4}",
+    mime.PDF: rb"(?:\xef\xbb\xbf)?\s*%PDF-\d\.\d *[\r\n%]",
     mime.RTF: rb"(?:\xef\xbb\xbf)?\s*\{\\rtf",
     mime.ZIP: rb"PK\x03\x04|PK\x05\x06",
     mime.OLE: rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
@@ -102,7 +101,9 @@ def _compound(file: BinaryIO, named: str | None) -> str:
 def _without_signature(head: bytes, named: str | None) -> str:
     wide = head.startswith((b"\xff\xfe", b"\xfe\xff", b"\x00\x00\xfe\xff"))
     if not wide and len(_CONTROL.findall(head)) * 100 > len(head):
-        return named or mime.BINARY
+        # `.ts` is also a film. Text in UTF-16 has many NULs, but few other control codes.
+        is_film = named == mime.SOURCE_CODE and len(_CONTROL.findall(head.replace(b"\x00", b""))) * 100 > len(head)
+        return mime.BINARY if named is None or is_film else named
     reader = mime.READERS.get(named or "")
     # Any of these may well begin with a page or a mail that it quotes.
     if named and named != mime.TEXT and reader in (None, "text", "markdown", "json", "notebook", "html", "mail"):
@@ -119,7 +120,8 @@ def _without_signature(head: bytes, named: str | None) -> str:
         return mime.EML
     if named in (mime.XLS, mime.XLSX) and re.match(r".*[\t,;]", text):
         return mime.CSV  # Many programs "export to Excel" like this.
-    return mime.TEXT if named is None or (named in (mime.DOC, mime.RTF) and text) else named
+    # `.doc`, `.dot`, `.pot` and `.msg` also name kinds of plain text.
+    return mime.TEXT if named is None or (named in (mime.DOC, mime.RTF, mime.PPT, mime.MSG) and text) else named
 
 
 def _is_mail(text: str) -> bool:

@@ -10,7 +10,7 @@ from pydantic import Field
 from docmill.errors import FileError
 from docmill.readers import mime
 from docmill.readers.base import Reader
-from docmill.readers.decoding import Charset, decode
+from docmill.readers.decoding import Charset, decode, unfenced
 from docmill.readers.draft import Draft
 from docmill.readers.tree import Node, add_tree, branch, leaf
 from docmill.records import ByteStream, Parsed
@@ -33,7 +33,7 @@ class JsonReader(Reader):
 
     charset: Charset | None = None
     """The files' charset, such as `gb18030`. By default it is detected."""
-    pointer: str = Field("", pattern=r"^(/([^~]|~[01])*)?$")
+    pointer: str = Field(default="", pattern=r"^(/([^~]|~[01])*)?$")
     """A JSON Pointer to the part to read, such as `/0/sessions`. In JSON Lines it applies to each line."""
     text_keys: tuple[str, ...] = ()
     """The keys of an item that make its text, as `key: value` lines. By default, the whole item."""
@@ -44,7 +44,7 @@ class JsonReader(Reader):
         draft = Draft()
         text, draft.metadata["charset"] = decode(stream.data, self.charset)
         problems: list[str] = []
-        for line, value in _values(text, stream.mime_type == mime.JSON_LINES, problems):
+        for line, value in _values(unfenced(text), stream.mime_type == mime.JSON_LINES, problems):
             for draft.place, item in self._items(line, value, problems):
                 self._add(draft, item, problems)
         more = len(problems) - _LISTED_PROBLEMS
@@ -62,7 +62,9 @@ class JsonReader(Reader):
             if value is _MISSING or isinstance(value, EndOfList):
                 problems.append(f"The pointer {self.pointer} names nothing in {line or 'the file'}.")
                 return
-        if isinstance(value, list) and (self.pointer or not line):
+        # A series of numbers is one thing.
+        has_items = isinstance(value, list) and not (value and all(isinstance(item, int | float) for item in value))
+        if has_items and (self.pointer or not line):
             for number, item in enumerate(value, 1):
                 yield ", ".join(filter(None, (line, f"item {number}"))), item
         else:

@@ -13,10 +13,11 @@ from docmill.hashing import digest
 from docmill.patterns import matches
 from docmill.readers import BUILT_IN, mime
 from docmill.readers.base import Limits, Reader
-from docmill.readers.draft import storable
+from docmill.readers.draft import Draft, storable
 from docmill.readers.formats import detect
+from docmill.readers.markdown import add_markdown
 from docmill.readers.members import Members
-from docmill.records import ByteStream, Metadata, Parsed
+from docmill.records import Block, ByteStream, Metadata, Parsed
 
 _NAMES_A_SUFFIX = re.compile(r"\.\w+$")
 
@@ -63,7 +64,9 @@ class Router:
         """Reads the file in this process. Whatever goes wrong is a `FileError`."""
         path = stream.metadata.get("path", "")
         self.limits.check_file(len(stream.data))
-        mime_type = stream.mime_type or detect(path, io.BytesIO(stream.data))
+        mime_type = stream.mime_type or ""
+        if mime_type not in mime.READERS and not any(mime_type in reader.formats for reader in self.readers):
+            mime_type = detect(path, io.BytesIO(stream.data))
         reader = self.reader_for(path, mime_type)
         stream = replace(stream, mime_type=mime_type)
         try:
@@ -75,6 +78,8 @@ class Router:
 
     def finish(self, reader: Reader, stream: ByteStream, parsed: Parsed) -> Parsed:
         """Adds the reader's own metadata and the MIME type, and leaves nothing that cannot be stored."""
+        if not parsed.blocks and parsed.text.strip():
+            parsed = _with_blocks(parsed)
         return replace(
             parsed,
             text=storable(parsed.text),
@@ -102,6 +107,16 @@ class Router:
 def located(metadata: Metadata, source: str) -> Metadata:
     """Adds what depends on the path. A parse holds none of it, since it is cached by content."""
     return {**metadata, "source": source, "file_name": source.rpartition("/")[2]}
+
+
+def _with_blocks(parsed: Parsed) -> Parsed:
+    """The simplest reader returns Markdown and no more."""
+    if parsed.sections:
+        return replace(parsed, blocks=tuple(Block("paragraph", s.start, s.end) for s in parsed.sections))
+    draft = Draft()
+    add_markdown(draft, parsed.text.replace("\r\n", "\n"))
+    found = draft.finish()
+    return replace(parsed, text=found.text, blocks=found.blocks, sections=found.sections)
 
 
 def _takes(reader: Reader, path: str, mime_type: str) -> bool:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _RULE = re.compile(r"([=\-~^+*#\"'`_.])\1{2,}")
 _MARKED_HEADING = re.compile(r"(={1,6}) (\S.*?)(?: \1)?")
 _LIST_ITEM = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s+\S")
+_LISTING = re.compile(r"-{4,}|\.{4,}")
 _FENCE = re.compile(r"```|~~~(?=\w)")
 
 
@@ -104,15 +105,20 @@ def _fenced(lines: list[str], at: int) -> int:
     opening = lines[at].rstrip()
     if fence := _FENCE.match(opening):
         opening = fence[0]
-    elif opening not in ("----", "....") or at + 1 == len(lines) or not lines[at + 1].strip():
+    elif not _LISTING.fullmatch(opening) or at + 1 == len(lines) or not lines[at + 1].strip():
         return 0
-    return next((n + 1 for n in range(at + 1, min(at + 200, len(lines))) if lines[n].rstrip() == opening), 0)
+    closings = (n for n in range(at + 1, min(at + 200, len(lines))) if lines[n].rstrip() == opening)
+    end = next(closings, -1) + 1
+    # Rules that only divide a text have its next part right under them, as the first one has.
+    return end if fence or end == len(lines) or lines[end].strip() in ("", "+", "--") else 0
 
 
 def _paragraph(lines: list[str], at: int) -> Span:
     is_item = _LIST_ITEM.match(lines[at])
     end = at + 1
     while end < len(lines) and lines[end].strip() and not (is_item and _LIST_ITEM.match(lines[end])):
+        if lines[end - 1].rstrip().endswith(("+", "]", ":")) and _fenced(lines, end):
+            break
         end += 1
     if end == at + 1:
         if marked := _MARKED_HEADING.fullmatch(lines[at].rstrip()):

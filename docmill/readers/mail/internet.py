@@ -2,6 +2,7 @@
 
 import email.policy
 import mimetypes
+import quopri
 import re
 from collections.abc import Iterator
 from email.message import EmailMessage
@@ -13,6 +14,7 @@ from docmill.readers.mail.letter import HEADERS, Body, Letter
 # A line of the text can begin with "From " too, but no header follows that one.
 _SEPARATOR = re.compile(rb"^From .*\n(?=[!-9;-~]+:)", re.MULTILINE)
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
+_PADDING = re.compile(rb"(?<![ \t])[ \t]++(?=\r?\n)")
 _NARROW_LABEL = re.compile(r"=\?(?:gb2312|gbk)\?", re.IGNORECASE)
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
@@ -35,7 +37,8 @@ def read_mbox(data: bytes) -> Iterator[Letter]:
 
 
 def read_eml(data: bytes) -> Letter:
-    return _letter(email.message_from_bytes(_trimmed(data), policy=_Policy()))
+    policy: Any = _Policy()
+    return _letter(email.message_from_bytes(_trimmed(data), policy=policy))
 
 
 def _trimmed(data: bytes) -> bytes:
@@ -70,7 +73,7 @@ def _bodies(part: Any, letter: Letter) -> list[list[list[Body]]]:
         if kind == "multipart/alternative":
             return [[[body for options in child for body in options[0]] for child in children if child] or [[]]]
         return [options for child in children for options in child]
-    data = part.get_payload(decode=True) or b""
+    data = _content(part)
     # A multipart whose boundary never comes is left as one piece, which is its text.
     is_text = kind in ("text/plain", "text/html", "text/enriched") or kind.startswith("multipart/")
     if is_text and not (name or part.is_attachment()):
@@ -79,6 +82,16 @@ def _bodies(part: Any, letter: Letter) -> list[list[list[Body]]]:
     if name or not (inline and kind == "text/css"):
         letter.attach(name or f"attachment{mimetypes.guess_extension(kind) or ''}", data, kind, inline)
     return []
+
+
+def _content(part: Any) -> bytes:
+    encoding = part.get("Content-Transfer-Encoding", "").strip().lower()
+    del part["Content-Transfer-Encoding"]
+    if encoding != "quoted-printable":
+        part["Content-Transfer-Encoding"] = encoding
+        return part.get_payload(decode=True) or b""
+    # RFC 2045: a relay may pad lines, and a decoder must drop that. Python's does not.
+    return quopri.decodestring(_PADDING.sub(b"", part.get_payload(decode=True) or b""))
 
 
 def _text(part: Any, data: bytes) -> str:

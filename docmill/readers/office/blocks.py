@@ -26,7 +26,8 @@ _ROMAN_DIGITS = (*_ROMAN, (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"))
 class Blocks:
     """Writes one document's blocks. A footnote follows the block that cites it, so that they share a chunk."""
 
-    def __init__(self, draft: Draft, notes: Sequence[Note] = ()) -> None:
+    def __init__(self, draft: Draft, notes: Sequence[Note] = (), placeholders: Sequence[str] = ()) -> None:
+        self._placeholders = placeholders
         self._draft = draft
         self._notes = {note.id: note for note in notes}
         self._numbers: dict[str, int] = {}
@@ -35,11 +36,14 @@ class Blocks:
     def add_all(self, blocks: list[Block]) -> None:
         """Adds a whole text. Where it uses no heading style, headings are told by their numbering or bold type."""
         styled = any(block.kind == "heading" for block in blocks)
-        for block in blocks:
-            if not styled and block.kind == "paragraph" and (level := _looks_like_heading(block)):
-                self._add_heading(level, block)
+        ranks = [0 if styled or block.kind != "paragraph" else _looks_like_heading(block) for block in blocks]
+        levels = sorted({0, *ranks})
+        for block, rank in zip(blocks, ranks, strict=True):
+            if rank:
+                self._add_heading(levels.index(rank), block)
             else:
                 self.add(block)
+        self.add_notes(uncited=True)
 
     def add(self, block: Block) -> None:
         draft = self._draft
@@ -82,7 +86,8 @@ class Blocks:
     def _add_table(self, table: Table) -> None:
         grid = table.grid
         if table.kind == "data" and any(len(row) > 1 for row in grid):
-            add_grid(self._draft, self.rows(table))
+            # Many tables in a text are forms, whose rows must stay as they are.
+            add_grid(self._draft, self.rows(table), find_header=False)
             return
         for cell in (slot.cell for row in grid for slot in row):
             for block in cell.blocks if cell else ():
@@ -99,7 +104,8 @@ class Blocks:
 
     def _text(self, block: Block) -> str:
         if (content := block.content) is not None:
-            return self._inline(content).strip()
+            text = self._inline(content).strip()
+            return "" if text in self._placeholders else text
         if items := block.list:
             return "\n".join(self._items(items))
         if table := block.table:

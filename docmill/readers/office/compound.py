@@ -1,6 +1,7 @@
 """The container of the older Office formats, with a way to change a stream before conversion."""
 
 import io
+import struct
 from collections.abc import Callable
 
 from olefile import OleFileIO
@@ -19,6 +20,6 @@ def patched(data: bytes, stream: str, patch: Callable[[bytearray], None]) -> byt
             content = bytearray(compound.openstream(stream).read())
             patch(content)
             compound.write_stream(stream, bytes(content))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, IndexError, struct.error) as error:
         raise FileError(f"It is damaged or cut short: {error}.") from None
     return file.getvalue()

@@ -1,6 +1,7 @@
 """Takes each kind of Office file through its own steps."""
 
 import re
+from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,9 @@ from docmill.readers import mime
 from docmill.readers.draft import Draft
 from docmill.readers.members import Members
 from docmill.readers.office.blocks import Blocks
-from docmill.readers.office.margins import margin_texts
+from docmill.readers.office.compound import patched
+from docmill.readers.office.doc import WordStream
+from docmill.readers.office.margins import add_asides, comments, margins, without_comments
 from docmill.readers.office.package import Package
 from docmill.readers.office.properties import properties
 from docmill.readers.office.sheets import add_sheets
@@ -27,6 +30,8 @@ _TEXTS: dict[str | None, anydoc.Format] = {
     mime.RTF: "rtf",
     mime.EPUB: "epub",
 }
+# A group of text that is marked as deleted. It is turned into a kind of group that every RTF reader must ignore.
+_RTF_DELETED = re.compile(rb"\{(?<!\\\{)(?=(?:\\[a-z]++-?\d*+ ?|[\r\n])*?\\deleted(?![a-z0]))")
 
 
 def convert(stream: ByteStream, router: "Router") -> Parsed:
@@ -40,16 +45,24 @@ def convert(stream: ByteStream, router: "Router") -> Parsed:
     elif mime_type in (mime.PPT, mime.PPTX, mime.ODP):
         _add_scans(draft, add_slides(draft, data, package), router)
     else:
-        document = anydoc.to_document(package.repacked() if package else data, _TEXTS.get(mime_type))
-        blocks = Blocks(draft, document.notes)
-        blocks.add_all(document.blocks)
-        blocks.add_notes(uncited=True)
+        prepared, asides = _prepared_text(data, package)
+        document = anydoc.to_document(prepared, _TEXTS.get(mime_type))
+        Blocks(draft, document.notes).add_all(document.blocks)
         _add_scans(draft, document, router)
-        draft.close_headings()
-        for draft.place, text in margin_texts(package) if package else ():
-            draft.add("paragraph", text)
+        add_asides(draft, asides)
+    add_asides(draft, comments(package) if package else ())
     draft.metadata = properties(data, package)
     return draft.finish()
+
+
+def _prepared_text(data: bytes, package: Package | None) -> tuple[bytes, Iterable[tuple[str, str]]]:
+    """The file as anydoc should get it, and the texts in it that anydoc does not read."""
+    if package:
+        return package.repacked(without_comments(package)), margins(package)
+    if data.startswith(b"{"):
+        return _RTF_DELETED.sub(rb"{\\*\\gone ", data) if rb"\deleted" in data else data, ()
+    word = WordStream(data)
+    return patched(data, "WordDocument", word.patch), word.stories
 
 
 def _add_scans(draft: Draft, document: anydoc.Document, router: "Router") -> None:

@@ -56,9 +56,9 @@ def _of_rtf(data: bytes) -> dict[str, str]:
     found = {}
     code_page = b"".join(re.findall(rb"\\ansicpg\d+", data[:1000]))
     for key in ("title", "author"):
-        if group := re.search(rb"\{\\%s\b([^{}]*)\}" % key.encode(), data):
-            # The value is RTF too, with its escapes.
-            blocks = anydoc.to_document(rb"{\rtf1\ansi%s %s}" % (code_page, group[1]), "rtf").blocks
+        if values := re.findall(rb"\{\\%s\b([^{}]*)\}" % key.encode(), data[:1_000_000])[:2]:
+            # The value is RTF too, with its escapes. Where there are two, the second is in Unicode.
+            blocks = anydoc.to_document(rb"{\rtf1\ansi%s %s}" % (code_page, values[-1]), "rtf").blocks
             found[key] = "".join(inline.text or "" for block in blocks for inline in block.content or ())
     for key, word in (("created", b"creatim"), ("modified", b"revtim")):
         if date := re.search(rb"\\%s\\yr([12]\d{3})\\mo(\d+)\\dy(\d+)" % word, data):

@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator
-from xml.sax.saxutils import quoteattr
+from html import escape
 
 import anydoc
 
@@ -17,6 +17,8 @@ _PRESENTATION = "ppt/presentation.xml"
 _SLIDE_RELATION = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/slide"
 _NO_RELATIONS = b'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"></Relationships>'
 _MARK_PAGE = f"<draw:page><draw:frame><draw:text-box><text:p>{_MARK}</text:p></draw:text-box></draw:frame></draw:page>"
+# What stands for a slide's number or date until it is shown.
+_EMPTY_FIELDS = ("*", "<number>", "<date/time>", "<编号>", "‹#›")
 # Record types of [MS-PPT].
 _SLIDE, _COLOUR_SCHEME, _TEXT_HEADER, _TEXT_BYTES = 0x03EE, 0x07F0, 0x0F9F, 0x0FA8
 
@@ -36,7 +38,7 @@ def add_slides(draft: Draft, data: bytes, package: Package | None) -> anydoc.Doc
         document = anydoc.to_document(package.repacked(dict(_self_links(package, parts))), "pptx")
         slides = _between_anchors(document.blocks)
         draft.problems += (f"slide {n}: It is damaged." for n in range(1, len(parts) + 1) if n not in slides)
-    blocks = Blocks(draft, document.notes)
+    blocks = Blocks(draft, document.notes, _EMPTY_FIELDS)
     for number, slide in slides.items():
         draft.place = f"slide {number}" if number else ""
         draft.close_headings()
@@ -49,7 +51,7 @@ def add_slides(draft: Draft, data: bytes, package: Package | None) -> anydoc.Doc
 def _self_links(package: Package, parts: list[str]) -> Iterator[tuple[str, bytes]]:
     """anydoc puts an anchor with its number at each slide that a link points to."""
     for part in parts:
-        link = f'<Relationship Id="{_MARK}" Type="{_SLIDE_RELATION}" Target={quoteattr("/" + part)}/>'
+        link = f'<Relationship Id="{_MARK}" Type="{_SLIDE_RELATION}" Target="/{escape(part)}"/>'
         relations = package.read(relations_of(part))
         head, end, _ = (relations if b"</Relationships>" in relations else _NO_RELATIONS).rpartition(b"</")
         yield relations_of(part), head + link.encode() + end + b"Relationships>"
