@@ -1,6 +1,5 @@
 """Reads files in processes that can be killed, so that a crash, a hang or a memory blow-up costs one file."""
 
-import os
 import pickle
 import threading
 import time
@@ -9,6 +8,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Self
 
+from docmill.cores import usable_cores
 from docmill.errors import DocmillError, FileError
 from docmill.readers.backlog import Backlog, Job, Task
 from docmill.readers.process import WorkerProcess
@@ -33,6 +33,7 @@ class Pool:
         self._pickled_router = b""
         self._lock = threading.Lock()
         self._closed = threading.Event()
+        self._error: Exception | None = None
         self._feeders: list[threading.Thread] = []
         self._processes: set[WorkerProcess] = set()
 
@@ -93,6 +94,8 @@ class Pool:
 
     def _next(self, outcomes: SimpleQueue[tuple[Job, bytes | Exception]]) -> tuple[Job, bytes | Exception]:
         while not self._closed.is_set():
+            if self._error:
+                raise self._error
             # On Windows a wait with no timeout would not notice Ctrl-C.
             with suppress(Empty):
                 return outcomes.get(timeout=0.2)
@@ -110,14 +113,11 @@ class Pool:
     def _feed(self) -> None:
         """Keeps one worker at work, and replaces it when it dies."""
         retry: list[Task] = []
-        while not self._closed.is_set():
-            try:
+        try:
+            while not self._closed.is_set():
                 retry = self._use_process(retry)
-            except Exception as error:
-                # The next file's caller hears of it. Waiting for one also keeps a failing start from looping.
-                for task in retry or self._backlog.take(self.workers):
-                    self._backlog.settle(task, error)
-                retry = []
+        except Exception as error:  # No file's fault, such as a worker that cannot start.
+            self._error = error
 
     def _use_process(self, batch: list[Task]) -> list[Task]:
         """Runs tasks in a new process until it ends. Returns the one to try again, if any."""
@@ -164,10 +164,6 @@ class Pool:
                     self.start(self._backlog.unanswered)
             batch = []
         return None
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _pickled(router: "Router") -> bytes:

@@ -5,6 +5,7 @@ import pickle
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import suppress
 from typing import IO, Any, cast
 
@@ -39,10 +40,12 @@ class WorkerProcess:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.answered = 0
-        self.busy = True
+        self._busy = True
         self.passed = ""
         """The limit that it was killed for."""
         self._seconds = 0.0
+        # Keeps a verdict on one task from falling on the next.
+        self._judging = threading.Lock()
         self._watched: psutil.Process | None = None
         try:
             # In a group of its own it gets no Ctrl-C: the parent decides what that means.
@@ -68,7 +71,7 @@ class WorkerProcess:
             if READY in line:
                 # On Windows the child may be only a virtual environment's launcher, so the worker names itself.
                 self._watched = psutil.Process(int(line.split()[-1]))
-                self.busy = False
+                self._begin(busy=False)
                 return
             said = line.strip() or said
         self.close()
@@ -86,25 +89,26 @@ class WorkerProcess:
 
     def receive(self) -> Reply | None:
         """The answer to the next task, or None if the process ended first."""
-        self._seconds, self.busy = 0, True
+        self._begin(busy=True)
         try:
             reply: Reply = pickle.load(self._replies)
         except (EOFError, OSError, pickle.UnpicklingError):
             return None
         finally:
-            self.busy = False
+            self._begin(busy=False)
         if reply[0] == "memory":
             self.passed = "memory_mb"
+        if self.passed:
             return None
         self.answered += 1
         return reply
 
     def check(self, elapsed: float) -> None:
         """Kills the process if it is past a limit, `elapsed` seconds after the last check."""
-        if not self.busy:
-            return
-        self._seconds += elapsed
-        with suppress(psutil.Error):
+        with self._judging, suppress(psutil.Error):
+            if not self._busy:
+                return
+            self._seconds += elapsed
             if self._seconds > (self.limits.seconds if self._watched else _START_SECONDS):
                 self.passed = "seconds"
             elif self._watched and self._watched.memory_info().rss > self.limits.memory_mb * 2**20:
@@ -139,6 +143,10 @@ class WorkerProcess:
             return f"Not read in {self.limits.memory_mb} MB of memory. Raise limits.memory_mb to give it more."
         return f"The parser crashed ({self._ending()}). The file may be damaged, or the machine short of memory."
 
+    def _begin(self, busy: bool) -> None:
+        with self._judging:
+            self._seconds, self._busy = 0, busy
+
     def _ending(self) -> str:
         status = self._child.returncode
-        return signal.strsignal(-status) or f"signal {-status}" if status < 0 else f"exit status {status}"
+        return f"exit status {status}" if status >= 0 else signal.strsignal(-status) or f"signal {-status}"

@@ -59,6 +59,8 @@ def _answer(router: "Router", step: Step, stream: ByteStream, argument: Any) -> 
     try:
         return _run(router, step, stream, argument)
     except FileError as error:
+        if isinstance(error.__cause__, DocmillError):
+            return "fatal", str(error.__cause__)
         return "failed", (error.reason, error.skipped)
     except DocmillError as error:
         return "fatal", str(error)

@@ -10,10 +10,12 @@ from docmill.readers.html.tree import Element, tree
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 # Labels for screen readers, and the drawn twin of a formula whose source is read instead.
 _HIDING_CLASSES = frozenset({"katex-html", "screen-reader-text", "sr-only", "visually-hidden", "visuallyhidden"})
-_FOLDS = frozenset({"accordion", "answer", "collapse", "collapsible", "faq", "mathml", "slide", "tab", "tabs"})
+_FOLDS = frozenset(
+    {"accordion", "answer", "collapse", "collapsible", "expand", "faq", "mathml", "slide", "tab", "tabs"}
+)
 _PERMALINKS = ("¶", "#", "§", "🔗", "↩", "\u200b", "\uf0c1")
-# Hidden labels and pop-ups are short. So much prose is a section that a script unfolds.
-_FOLDED_PROSE = 1000
+# Hidden labels and pop-ups are short. Paragraphs with this much prose are a section that a script unfolds.
+_FOLDED_PROSE = 160
 
 
 def shown(node: LexborNode) -> Element:
@@ -41,4 +43,4 @@ def _waits_for_a_click(element: Element) -> bool:
     if not _FOLDS.isdisjoint(names(element)):
         return True
     tags = {inner.tag for inner in element.descendants()}
-    return "pre" in tags or (element.prose > _FOLDED_PROSE and "p" in tags)
+    return "pre" in tags or (element.prose > _FOLDED_PROSE and not tags.isdisjoint(("li", "p", "td")))
