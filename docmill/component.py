@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any, ClassVar, Final
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from docmill.hashing import digest
 
@@ -16,6 +16,17 @@ class Options(BaseModel):
 
     # Validators are built on first use, so a sync with nothing to do pays only for those it needs.
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _knows_each_option(cls, options: Any) -> Any:
+        if isinstance(options, dict) and (unknown := [key for key in options if key not in cls.model_fields]):
+            from difflib import get_close_matches
+
+            close = get_close_matches(str(unknown[0]), cls.model_fields, 1)
+            hint = f"Did you mean `{close[0]}`?" if close else f"There are: {', '.join(cls.model_fields) or 'none'}."
+            raise ValueError(f"there is no option `{unknown[0]}`. {hint}")
+        return options
 
     def effective(self) -> dict[str, Any]:
         """The options that shape the output. Unset ones are left out, so adding an option redoes nothing."""

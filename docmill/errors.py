@@ -18,3 +18,9 @@ class FileError(Exception):
 
     def __str__(self) -> str:
         return self.reason
+
+
+class BudgetReached(DocmillError):
+    """The next LLM call would pass the user's budget. A sync then ends cleanly, and the next one resumes."""
+
+    stage = "enriched_chunks"

@@ -1,6 +1,7 @@
 """Path patterns, as in `.gitignore`, for sources, readers and filters."""
 
 import re
+import unicodedata
 from functools import cache
 
 _PIECE = re.compile(r"\*\*/|\*\*|\*|\?|\[!?[^\]/]+\]|.", re.DOTALL)
@@ -8,15 +9,16 @@ _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 def matches(patterns: tuple[str, ...], path: str) -> bool:
-    """Whether any pattern names `path` or a folder above it, in any letter case.
+    """Whether any pattern names `path` or a folder above it, in any letter case and either Unicode form.
 
     `*` stays within one name and `**` crosses folders. A pattern with no inner `/` applies at any depth.
     """
-    return bool(patterns) and _compiled(patterns).fullmatch(path) is not None
+    return bool(patterns) and _compiled(patterns).fullmatch(unicodedata.normalize("NFC", path)) is not None
 
 
 def as_regex(pattern: str) -> str:
     """A regular expression for the whole path, in the syntax that Python and SQL engines share."""
+    pattern = unicodedata.normalize("NFC", pattern)
     depth = "" if "/" in pattern.rstrip("/") else "(?:.*/)?"
     below = "/.*" if pattern.endswith("/") else "(?:/.*)?"
     return depth + "".join(map(_translate, _PIECE.findall(pattern.removeprefix("./").strip("/")))) + below

@@ -1,0 +1,1 @@
+"""docmill's Dagster assets. They only wire: the work is in `docmill.stages`."""

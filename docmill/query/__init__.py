@@ -1,0 +1,1 @@
+"""Reading the index: search, answers and evaluation."""

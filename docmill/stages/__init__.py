@@ -1,0 +1,1 @@
+"""One function a stage. They know nothing of Dagster, whose assets only call them."""

@@ -1,0 +1,40 @@
+"""`docmill search`"""
+
+import textwrap
+from typing import Any
+
+import click
+
+from docmill.cli.command import command, corpus, wants_json
+from docmill.cli.output import note, say, say_json
+
+
+@command
+@click.argument("query")
+@click.option("-k", type=click.IntRange(min=1), default=10, show_default=True, help="How many hits.")
+@click.option("--mode", type=click.Choice(["hybrid", "vector", "keyword"]), default="hybrid", show_default=True)
+def search(query: str, **options: Any) -> None:
+    """Find the chunks that best match QUERY.
+
+    \b
+    Example:
+      docmill search "how do I roll back a transaction" -k 3
+    """
+    hits = corpus().search(query, **options)
+    if wants_json():
+        return say_json(hits)
+    if not hits:
+        note("Nothing was found.")
+    for number, hit in enumerate(hits, 1):
+        headings = " > ".join(hit.headings)
+        say(f"{number}. {hit.source}", end="", bold=True)
+        say(
+            "".join(f"  {part}" for part in dict.fromkeys((hit.place, headings)) if part) + f"  ({hit.score:.2f})",
+            fg="cyan",
+        )
+        text = " ".join(hit.text.split())
+        say(
+            textwrap.fill(text[:400] + "…" * (len(text) > 400), 100, initial_indent="   ", subsequent_indent="   ")
+            + "\n"
+        )
+    return None

@@ -1,0 +1,74 @@
+"""The account of every file."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from docmill.project import Project
+from docmill.records import FileStatus, Record, SyncReport
+from docmill.stages.account import account
+from docmill.stages.sync import REPORT
+from docmill.store.choices import Choices
+from docmill.store.inventory import Inventory
+from docmill.store.manifest import STAGES, Manifest
+
+HELD = "It is gone from its source, and stays searchable until: docmill sync --confirm-deletes"
+WAITING = "It was listed, but the sync stopped before it reached the index. The next one resumes."
+
+
+@dataclass(frozen=True)
+class Status(Record):
+    counts: dict[str, int]
+    """Files in each state."""
+    chunks: int
+    sources: list[str]
+    files: list[FileStatus] = field(repr=False)
+    parquet: dict[str, list[str]] = field(repr=False)
+    """Each stage's current files. Its folder may also hold others."""
+    table: str | None = None
+    table_version: int | None = None
+    embedder: str | None = None
+    paused: bool = False
+    last_sync: SyncReport | None = None
+
+    @property
+    def ok(self) -> bool:
+        return not any(self.counts.get(state) for state in ("failed", "out_of_date", "held"))
+
+
+def status(project: Project) -> Status:
+    store = project.store
+    manifest, choices, report = Manifest.read(store), Choices.read(store), store.read_json(REPORT)
+    files = file_states(project, manifest)
+    table = manifest.table
+    return Status(
+        counts=dict(Counter(file.state for file in files)),
+        chunks=manifest.counts()["chunks"],
+        sources=[source.name for source in project.sources(choices)],
+        files=files,
+        parquet={stage: [store.url(name) for name in project.current_files(stage)] for stage in STAGES},
+        table=table and store.url(f"index/{table.name}.lance"),
+        table_version=table and table.version,
+        embedder=manifest.embedder.get("model") or manifest.embedder.get("use"),
+        paused=choices.paused,
+        last_sync=report and SyncReport.from_dict(report),
+    )
+
+
+def file_states(project: Project, manifest: Manifest) -> list[FileStatus]:
+    """What the index holds, corrected by what the last listing found."""
+    store = project.store
+    inventory = Inventory.read(store)
+    files = {file.file_id: file for shard in manifest.shards.values() for file in account(store, shard.files)}
+    for shard in () if Choices.read(store).paused else inventory.shards:
+        live = manifest.shards[shard].files["raw_files"] if shard in manifest.shards else None
+        behind = live != project.files(inventory, shard)["raw_files"]
+        if not behind and not inventory.held:
+            continue
+        versions = set(store.read_table(live, ["version"])[0].to_pylist()) if live else set()
+        for entry in inventory.entries(store, shard):
+            file = files.get(entry.file_id, FileStatus(entry.source, "out_of_date", file_id=entry.file_id))
+            if entry.held:
+                files[entry.file_id] = replace(file, state="held", reason=HELD)
+            elif entry.version not in versions:
+                files[entry.file_id] = replace(file, state="out_of_date", reason=WAITING)
+    return sorted(files.values(), key=lambda file: file.source)

@@ -1,0 +1,80 @@
+"""Compares the sources with the last inventory, and gives each new file a shard to stay in."""
+
+import os
+from dataclasses import dataclass, field
+
+from docmill.errors import DocmillError
+from docmill.project import Project
+from docmill.stages.listing import Request, look
+from docmill.store.choices import Choices
+from docmill.store.inventory import Entry, Inventory, ShardListing, write_entries
+from docmill.store.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The next inventory. Making one changes nothing; `save` does."""
+
+    inventory: Inventory
+    entries: dict[str, list[Entry]] = field(default_factory=dict)
+    """Those of the shards whose listing differs from the saved one."""
+
+    def save(self, project: Project) -> None:
+        for shard, entries in self.entries.items():
+            write_entries(project.store, self.inventory.shards[shard].file, entries)
+        if self.inventory != Inventory.read(project.store):
+            self.inventory.write(project.store)
+
+
+def survey(project: Project, choices: Choices, request: Request) -> Survey:
+    old, live = Inventory.read(project.store), Manifest.read(project.store)
+    found = look(project, choices)
+    if not (found.sources or old.shards or request.forget):
+        raise DocmillError("There is no source yet. Name one: docmill sync FOLDER")
+    if not old.shards and not any(listing.files for listing in found.listings.values()):
+        for name, listing in found.listings.items():
+            if listing.missing or listing.errors:
+                reason = next(iter(listing.errors.values()), "it does not exist")
+                raise DocmillError(f"The source {name} cannot be listed: {reason}.")
+    seen = found.digest()
+    if seen == old.seen and not any(request) and not live.counts()["unreachable"]:
+        return Survey(old)
+
+    from docmill.stages.changes import Changes
+
+    before = {shard: old.entries(project.store, shard) for shard in old.shards}
+    changes = Changes(project, found, before, live, request)
+    after = _placed(changes.kept, changes.new, project)
+    shards, entries = {}, {}
+    for shard, files in after.items():
+        files.sort()
+        if files == before.get(shard):
+            shards[shard] = old.shards[shard]
+        elif files:
+            same = [(e.path, e.version) for e in files] == [(e.path, e.version) for e in before.get(shard, [])]
+            token = os.urandom(8).hex()
+            edition = old.shards[shard].edition if same else token
+            shards[shard] = ShardListing(f"inventory/{shard}.{token}.parquet", edition, len(files))
+            entries[shard] = files
+    # A delete that is held is looked at every time, as the limits for holding it may have changed.
+    settled = not any(entry.recheck or entry.held for files in after.values() for entry in files)
+    return Survey(Inventory(shards, seen if settled else "", changes.held, changes.warnings), entries)
+
+
+def _placed(shards: dict[str, list[Entry]], new: list[Entry], project: Project) -> dict[str, list[Entry]]:
+    """New files fill the last shard, so a night's additions touch few shards and a folder stays together."""
+    most_files, most_bytes = project.config.sync.shard_files, project.config.sync.shard_mb * 2**20
+    number = max((int(shard.rpartition("-")[2]) for shard in shards), default=0)
+    last = shards.setdefault(_key(number), [])
+    size = sum(entry.size for entry in last)
+    for entry in new:
+        if last and (len(last) >= most_files or size + entry.size > most_bytes):
+            number, size = number + 1, 0
+            last = shards[_key(number)] = []
+        last.append(entry)
+        size += entry.size
+    return shards
+
+
+def _key(number: int) -> str:
+    return f"shard-{number:05}"

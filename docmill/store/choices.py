@@ -1,0 +1,24 @@
+"""What the user decided on the command line, kept for later syncs."""
+
+from dataclasses import asdict, dataclass, field
+
+from docmill.store.files import Store
+
+NAME = "choices.json"
+
+
+@dataclass(frozen=True)
+class Choices:
+    sources: list[dict[str, str]] = field(default_factory=list)
+    """Each has a `name` and a `path`; a local one also its path `from_project`, in case both are moved."""
+    purged: list[str] = field(default_factory=list)
+    """Files and folders, as hits name them, that no sync may index."""
+    paused: bool = False
+    """Set by a rollback, so that no scheduled sync undoes it."""
+
+    @classmethod
+    def read(cls, store: Store) -> "Choices":
+        return cls(**(store.read_json(NAME) or {}))
+
+    def write(self, store: Store) -> None:
+        store.write_json(NAME, asdict(self))

@@ -1,0 +1,150 @@
+"""The state folder, on this machine or in a bucket. A file in it is whole or absent, never half written."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
+
+from docmill.errors import DocmillError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+FORMAT = 1
+ROW_GROUP = 2048
+"""Rows that are read together; it bounds the cost of fetching one cached row."""
+
+
+class Store:
+    def __init__(self, location: str) -> None:
+        self.location = location.rstrip("/")
+        self.is_local = "://" not in location
+        if self.is_local:
+            self.root = Path(location)
+        else:
+            from upath import UPath
+
+            # Other machines write here too, so no listing may be remembered.
+            self.root = cast(Path, UPath(location, use_listings_cache=False))
+        found = (self.read_json("format.json") or {}).get("format")
+        self._marked = found is not None
+        if self._marked and found > FORMAT:
+            raise DocmillError(
+                f"{location} has format {found}, from a newer docmill; this one reads format {FORMAT}. Upgrade docmill."
+            )
+
+    def url(self, name: str) -> str:
+        return f"{self.location}/{name}"
+
+    def exists(self, name: str) -> bool:
+        return (self.root / name).exists()
+
+    def names(self, folder: str) -> list[str]:
+        """What lies directly in `folder`, each as a name that the other methods take."""
+        try:
+            return sorted(f"{folder}/{path.name}" for path in (self.root / folder).iterdir())
+        except FileNotFoundError:
+            return []
+
+    def sizes(self, folder: str) -> dict[str, int]:
+        """Every file below `folder`, by its path from there."""
+        top = self.root / folder
+        if self.is_local:
+            return {p.relative_to(top).as_posix(): p.stat().st_size for p in top.rglob("*") if p.is_file()}
+        remote = cast(Any, top)
+        found = remote.fs.find(remote.path, detail=True)
+        return {name.removeprefix(remote.path).lstrip("/"): info["size"] for name, info in found.items()}
+
+    def remove(self, name: str) -> None:
+        """Removes a file or a folder, if it is there."""
+        path = self.root / name
+        with suppress(FileNotFoundError):
+            if not self.is_local:
+                cast(Any, path).fs.rm(cast(Any, path).path, recursive=True)
+            elif path.is_dir():
+                import shutil
+
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+
+    def read_json(self, name: str) -> Any:
+        """None where there is no such file."""
+        try:
+            return json.loads((self.root / name).read_bytes())
+        except FileNotFoundError:
+            return None
+        except ValueError as error:
+            raise DocmillError(f"{self.url(name)} is damaged ({error}). Delete it and sync again.") from None
+
+    def write_json(self, name: str, value: Any) -> None:
+        with self._writing(name) as file:
+            file.write(json.dumps(value).encode())
+
+    @contextmanager
+    def parquet(self, name: str) -> Iterator["pq.ParquetFile"]:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        path = self.root / name
+        with pa.OSFile(os.fspath(path)) if self.is_local else path.open("rb") as file:
+            try:
+                yield pq.ParquetFile(file, arrow_extensions_enabled=True, page_checksum_verification=True)
+            except (pa.ArrowInvalid, OSError) as error:
+                if getattr(error, "errno", None):
+                    raise
+                raise DocmillError(f"{self.url(name)} is damaged. Run: docmill verify --repair") from error
+
+    def read_table(self, name: str, columns: Sequence[str] | None = None) -> "pa.Table":
+        with self.parquet(name) as file:
+            return file.read(columns).replace_schema_metadata()
+
+    def read_notes(self, name: str) -> dict[str, Any]:
+        """What `write_table` was told about the file, from its footer."""
+        with self.parquet(name) as file:
+            notes: dict[str, Any] = json.loads(file.metadata.metadata[b"docmill"])
+        return notes
+
+    def write_table(self, name: str, table: "pa.Table", notes: Mapping[str, Any] | None = None) -> None:
+        import pyarrow.parquet as pq
+
+        settings = {
+            "compression": "zstd",
+            "use_dictionary": False,
+            "write_statistics": False,
+            "write_page_checksum": True,
+        }
+        with self._writing(name) as file, pq.ParquetWriter(file, table.schema, **settings) as writer:
+            writer.write_table(table, ROW_GROUP)
+            writer.add_key_value_metadata({"docmill": json.dumps({"format": FORMAT, **(notes or {})})})
+
+    @contextmanager
+    def _writing(self, name: str) -> Iterator[BinaryIO]:
+        if not self._marked:
+            self._marked = True
+            self.write_json("format.json", {"format": FORMAT})
+        path = self.root / name
+        if not self.is_local:
+            import io
+
+            # An upload is atomic, but closing a half-written remote file would commit it.
+            yield (buffer := io.BytesIO())
+            path.write_bytes(buffer.getvalue())
+            return
+        # A rename is atomic only within one file system, so the draft sits beside its target.
+        draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.tmp")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        except OSError as error:
+            reason = error.strerror or error
+            raise DocmillError(f"Cannot write {path}: {reason}. Nothing is lost; the next sync resumes.") from error
+        finally:
+            draft.unlink(missing_ok=True)

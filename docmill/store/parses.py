@@ -1,0 +1,33 @@
+"""A `Parsed` as columns of `parsed_documents`, and back."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from docmill.records import Block, Parsed, Section
+from docmill.store.schemas import to_json
+
+
+def to_row(parsed: Parsed) -> dict[str, Any]:
+    return {
+        "text": parsed.text,
+        "blocks": [(b.kind, b.start, b.end, b.headings, b.page, b.box, b.place, b.continues) for b in parsed.blocks],
+        "sections": [(s.start, s.end, to_json(s.metadata)) for s in parsed.sections],
+        "metadata": to_json(parsed.metadata),
+        "pages": parsed.pages,
+        "unread_pages": parsed.unread_pages,
+        "problems": parsed.problems,
+    }
+
+
+def from_row(row: Mapping[str, Any]) -> Parsed:
+    blocks = ({**b, "headings": tuple(b["headings"]), "box": b["box"] and tuple(b["box"])} for b in row["blocks"])
+    return Parsed(
+        row["text"],
+        tuple(Block(**block) for block in blocks),
+        tuple(Section(s["start"], s["end"], json.loads(s["metadata"])) for s in row["sections"]),
+        json.loads(row["metadata"]),
+        row["pages"],
+        tuple(row["unread_pages"]),
+        tuple(row["problems"]),
+    )
