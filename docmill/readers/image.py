@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from docmill.errors import FileError
 from docmill.readers.base import Limits, PartedReader
@@ -37,8 +37,6 @@ class ImageReader(PartedReader):
         try:
             image = load_image(stream.data, router.limits, part)
         except FileError as error:
-            if part == 1:
-                raise
             return Page(part, 1, 1, problem=error.reason.rstrip("."))
         # The layout analysis thinks in points, so the picture is taken to be as wide as a sheet of paper.
         scale = 612 / min(image.size)
@@ -70,8 +68,8 @@ def load_image(data: bytes, limits: Limits, page: int = 1) -> "Image":
         image: Image.Image = file
         if image.mode.startswith(("I", "F")):  # converting 16 bits would clip them to white
             image = image.convert("F")
-            peak = max(image.getextrema()) or 1
-            image = image.point(lambda shade: shade * (255 / peak))
+            scale = 255 / (cast("tuple[float, float]", image.getextrema())[1] or 1)
+            image = image.point(lambda shade: shade * scale)
         if image.mode in ("1", "F"):
             image = image.convert("L")
         if (excess := image.width * image.height / MOST_PIXELS) > 1:

@@ -67,11 +67,11 @@ def recognize(image: Image.Image, known: Sequence[Box] = ()) -> Reading:
             ways = [mark._replace(angle=angle + 90 + turn) for turn in (0, 180)]
         sureness, text = max(_read(pixels, way) for way in ways)
         if sureness < LEGIBLE:
-            lost += mark.length
+            lost += mark.length * (mark.length > 4 * mark.height)  # a blob is no line of text
             continue
         dx, dy = mark.x - image.width / 2, mark.y - image.height / 2
         x, y = image.width / 2 + dx * cos + dy * sin, image.height / 2 - dx * sin + dy * cos
-        half, rise = ways[0].length / 2, ways[0].height / 2
+        half, rise = (mark.length / 2, mark.height / 2)[:: 1 if abs(off) < 45 else -1]
         lines.append((text, (x - half, y - rise, x + half, y + rise)))
     return Reading(lines, angle, lost / sum(mark.length for mark in marks))
 
@@ -100,7 +100,7 @@ def _run(job: str, pixels: Pixels) -> Any:
 
 def _detect(pixels: Pixels, area: float = FIRST_LOOK) -> list[Mark]:
     height, width = pixels.shape[:2]
-    scale = min(math.sqrt(area / (height * width)), 2)
+    scale = min(math.sqrt(area / (height * width)), math.sqrt(area / FIRST_LOOK), 2)
     small = cv2.resize(pixels, (math.ceil(width * scale), math.ceil(height * scale)), interpolation=cv2.INTER_AREA)
     padded = cv2.copyMakeBorder(small, 0, -small.shape[0] % 32, 0, -small.shape[1] % 32, cv2.BORDER_REPLICATE)
     likely = _run("det", padded)[0]
@@ -118,7 +118,8 @@ def _detect(pixels: Pixels, area: float = FIRST_LOOK) -> list[Mark]:
         thickness.append(across)
         # The detector marks only the core of a line, shrunk by a share of its area over its perimeter.
         grow = 1.5 * length * across / (length + across)
-        marks.append(Mark(*(v / scale for v in (x + 0.5, y + 0.5, length + 1.5 * grow, across + grow)), angle))
+        length, across = length + 1.5 * grow, across + grow
+        marks.append(Mark((x + 0.5) / scale, (y + 0.5) / scale, length / scale, across / scale, angle))
     too_small = np.median(thickness) < THINNEST if thickness else scale < 0.25
     if too_small and scale < 2 and area < CLOSEST_LOOK:
         return _detect(pixels, area * 2.2)
@@ -141,7 +142,7 @@ def _direction(pixels: Pixels, marks: list[Mark]) -> float:
 def _read(pixels: Pixels, mark: Mark) -> tuple[float, str]:
     """How sure the recognizer is, and the text."""
     turn = cv2.getRotationMatrix2D((mark.x, mark.y), mark.angle, 1)
-    turn[:, 2] += (mark.length / 2 - mark.x, mark.height / 2 - mark.y)
+    turn = turn + np.array([[0, 0, mark.length / 2 - mark.x], [0, 0, mark.height / 2 - mark.y]])
     size = math.ceil(mark.length), math.ceil(mark.height)
     strip = cv2.warpAffine(pixels, turn, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     width = min(max(16, round(LINE_HEIGHT * mark.length / mark.height)), 12_000)

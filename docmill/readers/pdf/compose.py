@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from docmill.errors import FileError
 from docmill.readers.draft import Draft, markdown_table
@@ -21,6 +21,7 @@ def compose(pages: list[Page], total: int | None, metadata: Metadata, cuts: Cuts
     set_levels(pages)
     joiner = Joiner(text for page in pages for piece in page.pieces for text in _texts(piece))
     _untype(pages)
+    _mend_broken_words(pages, joiner)
     draft = Draft()
     draft.metadata = metadata
     section: Metadata | None = None
@@ -67,6 +68,17 @@ def _untype(pages: list[Page]) -> None:
                 piece.kind = "paragraph"
 
 
+def _mend_broken_words(pages: list[Page], joiner: Joiner) -> None:
+    """A word broken at the foot of a column or page goes whole to where it ends."""
+    prose = (piece for page in pages for piece in page.pieces if piece.lines or piece.rows)
+    for before, piece in pairwise(prose):
+        if _breaks_off(before, piece) and before.lines[-1].text[-1] in "-\xad":
+            end, start = before.lines[-1], piece.lines[0]
+            rest, _, half = end.text.rpartition(" ")
+            if rest:
+                end.text, start.text = rest, joiner.join([half, start.text])
+
+
 def _add(draft: Draft, page: Page, piece: Piece, last: tuple[Page, Piece] | None, joiner: Joiner) -> None:
     text = joiner.join([line.text for line in piece.lines])
     if piece.kind == "heading":
@@ -84,7 +96,7 @@ def _add(draft: Draft, page: Page, piece: Piece, last: tuple[Page, Piece] | None
     elif piece.kind == "list_item":
         text = "- " + text[bullet.end() :] if (bullet := BULLET.match(text)) else text
         gap = "\n" if last and last[1].kind == "list_item" else gap
-    elif last and last[1].kind in ("paragraph", "list_item") and text[:1].islower() and _breaks_off(last[1], piece):
+    elif last and _breaks_off(last[1], piece):
         continues, gap = True, " "
     else:
         text = re.sub(r"^(?=#+ |```|~~~)", r"\\", text)
@@ -93,9 +105,12 @@ def _add(draft: Draft, page: Page, piece: Piece, last: tuple[Page, Piece] | None
 
 def _breaks_off(before: Piece, piece: Piece) -> bool:
     """Whether a sentence runs from the foot of one column or page to the top of the next."""
+    if before.kind not in ("paragraph", "list_item") or piece.kind != "paragraph":
+        return False
     end, start = before.lines[-1], piece.lines[0]
     return (
-        start.y < end.y - end.size
+        start.text[0].islower()
+        and start.y < end.y - end.size
         and abs(start.size - end.size) < 0.1 * end.size
         and (end.text[-1].isalpha() or end.text[-1] in ",-\xad")
     )

@@ -51,10 +51,14 @@ def _parse(data: bytes, password: str | None, numbers: Sequence[int], **more: An
         return {}
 
 
+def _turn_of(item: "TextItem") -> int:
+    return round(item.rotation / 90) % 4 * 90
+
+
 def _turn(page: "ParsedPage") -> int:
     turns: Counter[int] = Counter()
     for item in page.text_items:
-        turns[round(item.rotation / 90) % 4 * 90] += len(item.text)
+        turns[_turn_of(item)] += len(item.text)
     return max(turns, key=lambda turn: turns[turn], default=0)
 
 
@@ -77,6 +81,8 @@ def _layer(page: "ParsedPage", turn: int) -> Layer:
             # Read flat, ten with a raised six would be a hundred and six.
             for base, power in _EXPONENT.findall(blocks[span.block].text or "") if index in owners else ():
                 span.text = re.sub(rf"\b{base}{power}\b", base + power.translate(_RAISED), span.text, count=1)
+        if _turn_of(page.text_items[index]):  # a stamp up the margin would land inside a sentence
+            span.block, span.hint = len(blocks) + index, ""
     layer.spans = [span for span in spans if span.text]
     layer.tables = [box for block, box in zip(blocks, boxes, strict=True) if block.kind in ("table", "grid_fallback")]
     _add_answers(page, layer)
@@ -94,7 +100,7 @@ def _layer(page: "ParsedPage", turn: int) -> Layer:
 
 def _span(item: "TextItem") -> Span:
     font, size = item.font_name or "", item.font_size or 0
-    height = item.width if round(item.rotation / 90) % 2 else item.height
+    height = item.width if _turn_of(item) % 180 else item.height
     words = [(word.x, word.x + word.width, repair(word.text)) for word in item.words]
     # An item has the font of its first letter, so the widths must show that the rest is in it too.
     pitches = [(right - left) / len(text) for left, right, text in words if text] if _MONO.search(font) else []

@@ -44,6 +44,7 @@ def remove_running_lines(pages: list[Page]) -> None:
         slack = math.inf if isinstance(mark, tuple) and row[0].y > BAND * page.height else 6
         return sum(inset is not None and abs(inset - _inset(page, row[0])) < slack for inset in insets)
 
+    doomed: set[int] = set()
     for page, rows in edges:
         running: list[list[Span]] = []
         for row in rows:
@@ -59,7 +60,10 @@ def remove_running_lines(pages: list[Page]) -> None:
         # A header stands apart. The first line of a text that goes on below it only happens to repeat.
         while running and not _stands_apart(page, running):
             running.pop()
-        _remove(page, {id(line) for row in running for line in row})
+        doomed.update(id(line) for row in running for line in row)
+    if len(doomed) < sum(len(piece.lines) + len(piece.rows) for page in pages for piece in page.pieces):
+        for page in pages:
+            _remove(page, doomed)
 
 
 def _inset(page: Page, line: Span) -> float:
@@ -67,7 +71,7 @@ def _inset(page: Page, line: Span) -> float:
 
 
 def _edge(page: Page, top: bool, body: float) -> Iterator[list[Span]]:
-    """The outermost rows, from the edge inwards, as long as they are not in the type of a title."""
+    """The outermost rows, from the edge inwards, up to the first that is set like a title or like the body."""
     band = Rect(0, 0, page.width, BAND * page.height) if top else Rect(0, (1 - BAND) * page.height, page.width, 1e9)
     rows = rows_of(line for piece in page.pieces if piece.touches(band) for line in piece.lines if band.holds(line))
     if not (top or rows) and page.pieces:
@@ -75,6 +79,8 @@ def _edge(page: Page, top: bool, body: float) -> Iterator[list[Span]]:
         rows = [last.lines] if len(last.lines) == 1 and last.top > BAND * page.height else []
     for row in (rows if top else rows[::-1])[:DEPTH]:
         if any(line.size > 1.3 * body and not line.text.isdigit() for line in row):
+            return
+        if abs(_inset(page, row[0])) > 0.1 * page.height and row[0].size >= body and row[0].text.count(" ") > 9:
             return
         yield row
 
@@ -116,5 +122,6 @@ def _remove(page: Page, lines: set[int]) -> None:
     for piece in page.pieces:
         if any(id(line) in lines for line in piece.lines):
             piece.lines = [line for line in piece.lines if id(line) not in lines]
-            piece.left, piece.top, piece.right, piece.bottom = around(piece.lines or [piece])
+            if piece.lines:
+                piece.fit(piece.lines)
     page.pieces = [piece for piece in page.pieces if piece.lines or piece.rows]

@@ -1,8 +1,11 @@
 """Ties bookmarks to the text, and gives headings their levels. A bookmark only labels text; it never selects any."""
 
+import io
 import logging
-from contextlib import suppress
-from typing import NamedTuple
+from contextlib import closing, suppress
+from typing import Any, NamedTuple
+
+from pypdfium2 import PdfDocument, raw
 
 from docmill.readers.pdf.document import Pdf
 from docmill.readers.pdf.page import Page, Piece
@@ -17,13 +20,28 @@ class Bookmark(NamedTuple):
     """How far above the foot of the page it points."""
 
 
+def _marks(pdf: Pdf) -> list[Any]:
+    logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # it warns of a circular outline, and stops there
+    return list(pdf.pdfium.get_toc(max_depth=32))
+
+
+def without_loops(pdf: Pdf) -> tuple[bytes, str | None]:
+    """The file and its password, or a copy with no outline if that is circular: liteparse would follow it for ever."""
+    marks = _marks(pdf)
+    steps = (raw.FPDFBookmark_GetFirstChild, raw.FPDFBookmark_GetNextSibling)
+    # A tree has one link fewer than it has nodes.
+    if sum(bool(step(pdf.pdfium, mark)) for mark in marks for step in steps) < max(1, len(marks)):
+        return pdf.data, pdf.password
+    with closing(PdfDocument.new()) as copy:
+        copy.import_pages(pdf.pdfium)
+        copy.save(data := io.BytesIO())
+    return data.getvalue(), None
+
+
 def read_bookmarks(pdf: Pdf) -> list[Bookmark]:
     """Those that point to a page."""
-    from pypdfium2 import raw
-
-    logging.getLogger("pypdfium2").setLevel(logging.ERROR)  # it warns of a circular outline, and stops there
     found = []
-    for mark in pdf.pdfium.get_toc(max_depth=32):
+    for mark in _marks(pdf):
         target = mark.get_dest()
         if target and (index := target.get_index()) is not None:
             mode, view = target.get_view()
@@ -66,6 +84,8 @@ def _bears(piece: Piece, title: str, top: float) -> bool:
     if text == title or (text.endswith(title) and len(text) - len(title) <= (12 if piece.kind == "heading" else 3)):
         return True
     if len(text) > 2 and title.endswith(text) and len(title) - len(text) <= 10 and piece.kind == "heading":
+        return True
+    if piece.kind == "heading" and text.startswith(title) and not text[len(title)].isdigit():
         return True
     # An entry of a reference manual: its name, a gap, and what it does.
     name = piece.lines[0].words[0][2] if len(piece.lines[0].words) > 1 else ""

@@ -36,6 +36,9 @@ class Rect:
     def edges(self) -> Box:
         return self.left, self.top, self.right, self.bottom
 
+    def fit(self, rects: Iterable["Rect"]) -> None:
+        self.left, self.top, self.right, self.bottom = around(rects)
+
     def holds(self, other: "Rect") -> bool:
         """Whether the centre of `other` is inside."""
         return self.top <= other.y <= self.bottom and self.left <= other.x <= self.right
@@ -66,6 +69,11 @@ class Span(Rect):
     words: list[tuple[float, float, str]] = field(default_factory=list)
     """Left, right and text of each."""
     font: str = ""
+
+    def is_spaced_from(self, before: "Span") -> bool:
+        """Whether a space lies between the two. An f overhangs, and the figures of a number may be kerned apart."""
+        gap, pair = (self.left - before.right) / max(self.size, 1), before.text[-1:] + self.text[:1]
+        return gap > (0.02 if pair[0] == "f" else 0.12 if pair.strip("0123456789.,") else 0.2) or gap < -1
 
 
 @dataclass(slots=True)

@@ -5,12 +5,11 @@ from itertools import groupby, pairwise, zip_longest
 
 from docmill.readers.pdf.page import Layer, Page, Piece, Rect, Span, around, rows_of, usual_size
 from docmill.readers.pdf.tables import take_tables
-from docmill.readers.pdf.text import LEADER, RIGHT_TO_LEFT, UNSPACED
+from docmill.readers.pdf.text import CAPTION, LEADER, RIGHT_TO_LEFT, UNSPACED
 from docmill.records import BlockKind
 
 BULLET = re.compile(r"[•●○◦▪■□‣⁃∙·➢⮚►✓] *|[-–*] +")
 _NUMBER = re.compile(r"\(?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)] ")
-_CAPTION = re.compile(r"(?:fig(?:ure|\.)?|table|diagram|chart|source|notes?|page)\b ?[\d:]", re.IGNORECASE)
 _ENTRY = "entry"
 """The hint of a line in a table of contents or an index."""
 
@@ -21,16 +20,16 @@ def lay_out(layer: Layer) -> Page:
     blocks = groupby(sorted(layer.spans, key=lambda span: span.block), lambda span: span.block)
     lines = [line_of(row) for _, spans in blocks for column in _columns(list(spans)) for row in rows_of(column)]
     body = usual_size(lines)
-    steps = [b.y - a.y for a, b in pairwise(lines) if a.shared_width(b) > 0 and 0.8 * body < b.y - a.y < 3 * body]
+    steps = [b.y - a.y for a, b in pairwise(lines) if a.width > 10 * body and 0.8 * body < b.y - a.y < 3 * body]
     leading = sorted(steps)[len(steps) // 3] / body if steps else 1.2
     pieces: list[Piece] = []
     for line in lines:
-        if pieces and _carries_on(pieces[-1], line, leading, body):
+        if pieces and _carries_on(pieces[-1], line, leading):
             pieces[-1].lines.append(line)
         else:
-            pieces.append(Piece(*line.edges, _kind(line, body), [line]))
+            pieces.append(Piece(*line.edges, _kind(line), [line]))
     for piece in pieces:
-        piece.left, piece.top, piece.right, piece.bottom = around(piece.lines)
+        piece.fit(piece.lines)
     for block, table in sorted(tables, key=lambda found: (found[0], found[1].top)):
         after = (i for i, p in enumerate(pieces) if p.lines and (p.lines[0].block, p.top) > (block, table.top))
         pieces.insert(next(after, len(pieces)), table)
@@ -52,7 +51,7 @@ def line_of(row: list[Span]) -> Span:
             parts.append(" " * round(gap * len(main.text) / max(main.width, 1)))
         else:
             unspaced = UNSPACED.match(before.text[-1]) and UNSPACED.match(span.text)
-            parts.append(" " * (not -main.size < gap < (0.8 if unspaced else 0.06) * main.size))
+            parts.append(" " * (gap > 0.8 * main.size if unspaced else span.is_spaced_from(before)))
         parts.append(span.text)
     if _runs_leftward(row):
         parts.reverse()
@@ -112,20 +111,20 @@ def _join_entries(layer: Layer) -> None:
     layer.tables = [box for box in layer.tables if not any(s.hint == _ENTRY and box.holds(s) for s in spans)]
 
 
-def _kind(line: Span, body: float) -> BlockKind:
+def _kind(line: Span) -> BlockKind:
     if line.hint == _ENTRY:
         return "paragraph"
-    if line.hint == "heading":
-        return "heading"
-    if line.mono:
+    if line.mono and line.hint != "heading":
         return "code"
     if BULLET.match(line.text) or (line.hint == "list_item" and _NUMBER.match(line.text)):
         return "list_item"
+    if line.hint == "heading" and not (line.text[0] == "(" and line.text[-1] == ")"):
+        return "heading"
     return "paragraph"
 
 
-def _carries_on(piece: Piece, line: Span, leading: float, body: float) -> bool:
-    last, kind = piece.lines[-1], _kind(line, body)
+def _carries_on(piece: Piece, line: Span, leading: float) -> bool:
+    last, kind = piece.lines[-1], _kind(line)
     step, size = line.y - last.y, max(last.size, line.size)
     if _ENTRY in (last.hint, line.hint) or abs(last.size - line.size) > 0.15 * size or step < -size:
         return False
@@ -135,7 +134,7 @@ def _carries_on(piece: Piece, line: Span, leading: float, body: float) -> bool:
         return False
     if last.shared_width(line) < 0 and step > 0.5 * size:
         return False
-    if "heading" in (piece.kind, kind):
+    if "heading" in (piece.kind, kind) and not (last.hint == line.hint and piece.kind == "list_item"):
         if piece.kind == kind:
             return last.block == line.block and (last.font == line.font or line.text[0].islower())
         return piece.kind == "heading" and line.text[0].islower() and step < leading * 1.1 * size and not line.mono
@@ -145,16 +144,19 @@ def _carries_on(piece: Piece, line: Span, leading: float, body: float) -> bool:
         return True
     ended = last.text[-1] in ".:!?。：！？" or last.bold != line.bold
     # A line ends a paragraph if the next word would have fitted on it, or if the next line is indented.
-    short = last.right + size * (2 + len(line.text.split(" ", 1)[0]) / 2) < max(line.right, piece.lines[0].right)
+    word = 1 if UNSPACED.match(line.text) else len(line.text.split(" ", 1)[0]) / 2
+    room = max(line.right, piece.lines[0].right) - last.right - size * (word + 1.5)
+    if UNSPACED.match(line.text) and room > 0:
+        return False
     indented = line.left - last.left > 0.8 * size and piece.kind != "list_item"
-    return not (ended and (short or indented or last.block != line.block))
+    return not (ended and (room > 0 or indented or last.block != line.block))
 
 
 def _settle(piece: Piece, following: Piece | None, body: float) -> None:
     """Corrects the kind that a piece took from its first line."""
     lines, first = piece.lines, piece.lines[0]
     text = " ".join(line.text for line in lines)
-    titular = len(text) <= 200 and any(map(str.isalpha, text)) and not _CAPTION.match(text) and text[-1] not in ",;"
+    titular = len(text) <= 200 and any(map(str.isalpha, text)) and not CAPTION.match(text) and text[-1] not in ",;"
     if piece.kind == "code" and not all(line.mono for line in lines):
         piece.kind = "paragraph"
     elif piece.kind == "heading":

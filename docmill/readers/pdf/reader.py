@@ -84,12 +84,13 @@ class PdfReader(PartedReader):
     def read_part(self, stream: ByteStream, part: list[int], router: "Router") -> list["Page"]:
         from docmill.readers.pdf.layers import read_layers
         from docmill.readers.pdf.margins import trim
+        from docmill.readers.pdf.outline import without_loops
         from docmill.readers.pdf.prose import lay_out
         from docmill.readers.pdf.scans import completed
 
         pages = []
         with open_pdf(stream.data, self.password_env) as pdf:
-            layers = read_layers(pdf.data, pdf.password, part)
+            layers = read_layers(*without_loops(pdf), part)
             for number in part:
                 layer = completed(pdf, number, layers.pop(number, None), self.ocr)
                 lines = (self.drop_top_lines, self.drop_bottom_lines) if number > self.spare_first_pages else (0, 0)

@@ -1,8 +1,9 @@
 """Reads the pages whose text layer is missing or cannot be trusted."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from statistics import median
 from typing import TYPE_CHECKING
 
@@ -10,16 +11,18 @@ from pypdfium2 import raw
 
 from docmill.errors import FileError
 from docmill.readers.pdf.document import Pdf
-from docmill.readers.pdf.layers import read_layers
-from docmill.readers.pdf.page import Layer, Page, Span
-from docmill.readers.pdf.text import is_garbled, repair
-from docmill.readers.pdf.typeset import typeset
+from docmill.readers.pdf.glyphs import from_glyphs, has_lost_words
+from docmill.readers.pdf.page import Layer, Page, Rect, Span
+from docmill.readers.pdf.text import UNSPACED, is_garbled, letters, repair
+from docmill.readers.pdf.typeset import layer_of
 from docmill.records import Box
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 NO_TEXT = "OCR found no text in the picture"
+LETTER = 0.75
+"""The size of type, as a share of the height of the box that OCR puts around it."""
 STAMP = 600
 """A scan may carry this many characters of real text: a stamp, a page number, a court's header."""
 
@@ -27,9 +30,8 @@ STAMP = 600
 def completed(pdf: Pdf, number: int, layer: Layer | None, ocr: str) -> Layer:
     """The page's text layer, or what must take its place. There is no `layer` where liteparse failed."""
     try:
-        with suppress(FileError):
-            if layer and not layer.page.angle and has_lost_words(layer):
-                layer = from_glyphs(pdf, layer.page)
+        if layer and not layer.page.angle and has_lost_words(layer):
+            layer = from_glyphs(pdf, layer)
         garbled = not layer or is_garbled(" ".join(span.text for span in layer.spans))
         # OCR looks at the page as it is shown, where the boxes of sideways text do not apply.
         known = [] if not layer or garbled or layer.page.angle else layer.spans
@@ -46,14 +48,12 @@ def completed(pdf: Pdf, number: int, layer: Layer | None, ocr: str) -> Layer:
         found = layer or Layer(Page(number, 1, 1))
         found.page.problem = error.reason
         return found
-    if (
-        layer
-        and known
-        and not found.page.problem
-        and sum(len(s.text) for s in found.spans) <= 1.1 * sum(len(s.text) for s in known)
-    ):
-        return layer
-    return found
+    # The text layer knows fonts and rules, so it is the better of the two when OCR adds nothing.
+    return layer if layer and known and not found.page.problem and _letters(found.spans) <= _letters(known) else found
+
+
+def _letters(spans: Sequence[Span]) -> int:
+    return sum(len(letters(span.text)) for span in spans)
 
 
 def looks_scanned(pdf: Pdf, number: int) -> bool:
@@ -70,12 +70,13 @@ def hides_text(pdf: Pdf, layer: Layer) -> bool:
     if sum(len(span.text) for span in spans) > STAMP:
         return False
     with pdf.page(number) as page:
-        drawn = list(page.get_objects((raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH)))
-        pictures = [item.get_px_size() for item in drawn if item.type == raw.FPDF_PAGEOBJ_IMAGE]
+        drawn = list(page.get_objects())
+        pixels = sum(math.prod(item.get_px_size()) for item in drawn if item.type == raw.FPDF_PAGEOBJ_IMAGE)
         # Letters turned into outlines take a dozen segments each.
         segments = sum(raw.FPDFPath_CountSegments(item) for item in drawn if item.type == raw.FPDF_PAGEOBJ_PATH)
-        width, height = page.get_size()
-    if spans and sum(map(math.prod, pictures)) < 0.3 * width * height and segments < 2000:
+        other = raw.FPDFPage_GetAnnotCount(page) or any(item.type == raw.FPDF_PAGEOBJ_TEXT for item in drawn)
+        area = math.prod(page.get_size())
+    if not (pixels > 0.3 * area or segments > 2000 if spans else pixels > 1000 or segments > 150 or other):
         return False
     image = pdf.render(number, dpi=50, max_pixels=400_000).convert("L")
     paper = _paper(image)
@@ -110,64 +111,36 @@ def scanned(image: "Image", page: Page, known: Sequence[Span] = ()) -> Layer:
     from docmill.readers.ocr import recognize
 
     scale = image.width / page.width
-    reading = recognize(image, [_scaled(span.edges, scale) for span in known])
+    reading = recognize(image, [Rect(*(edge * scale for edge in span.edges)).edges for span in known])
     turned = abs(math.sin(math.radians(reading.angle))) > math.sqrt(0.5)
     width, height = (page.height, page.width) if turned else (page.width, page.height)
-    boxes = [_scaled(box, 1 / scale) for _, box in reading.lines]
-    # A line's box varies with its letters. Left so, every other line would pass for a heading.
-    usual = median(box[3] - box[1] for box in boxes) if boxes else 0
-    dx, dy = (width - page.width) / 2, (height - page.height) / 2
-    lines = []
-    for (text, _), (left, top, right, bottom) in zip(reading.lines, boxes, strict=True):
-        size = usual if bottom - top < 1.3 * usual else bottom - top
-        y, rim = (top + bottom) / 2 + dy, min(0.15 * size, (right - left) / 4)
-        lines.append((text, (left + dx + rim, y - 0.36 * size, right + dx - rim, y + 0.36 * size)))
-    layer = _laid([*lines, *((s.text, s.edges) for s in known)], Page(page.number, width, height, reading.angle))
-    if reading.illegible > 0.3 and (lines or not known):
+    shifts = ((width - page.width) / 2, (height - page.height) / 2) * 2
+    level: list[Span] = []
+    aside = list(known) if abs(reading.angle) > 45 else []
+    for text, box in reading.lines:
+        left, top, right, bottom = (edge / scale + shift for edge, shift in zip(box, shifts, strict=True))
+        span = Span(left, top, right, bottom, repair(text), min(right - left, bottom - top) * LETTER)
+        (aside if span.height > 2 * span.width and len(text) > 2 else level).append(span)
+    lines = [*_evened(level), *((span.text, span.edges) for span in known if span not in aside)]
+    layer = layer_of(lines, Page(page.number, width, height, reading.angle))
+    layer.spans += [replace(span, block=len(lines) + index, words=[]) for index, span in enumerate(aside)]
+    if reading.illegible > 0.3 and (reading.lines or not known):
         layer.page.problem = "OCR could not read much of the text (it reads Chinese and Latin letters, in print)"
     elif not layer.spans:
         layer.page.problem = NO_TEXT
     return layer
 
 
-def has_lost_words(layer: Layer) -> bool:
-    """Some fonts claim several times their real height. liteparse takes their lines for overprints and drops words."""
-    return sum(len(s.text) > 8 and s.width > s.height > 7 * s.width / len(s.text) for s in layer.spans) > 2
-
-
-def from_glyphs(pdf: Pdf, page: Page) -> Layer:
-    """The page again, from the boxes that PDFium puts around the ink of each run of text."""
-    runs: list[tuple[str, Box]] = []
-    with pdf.page(page.number) as source:
-        glyphs, (x, _, _, y) = source.get_textpage(), source.get_bbox()
-        text, end, base = "", 0.0, 0.0
-        for index in range(glyphs.count_chars()):
-            char = chr(raw.FPDFText_GetUnicode(glyphs, index))
-            if char.isspace():
-                text = text and text.rstrip() + " "
-                continue
-            left, _, right, _ = glyphs.get_charbox(index, loose=True)
-            matrix = raw.FS_MATRIX()
-            raw.FPDFText_GetMatrix(glyphs, index, matrix)
-            size = raw.FPDFText_GetFontSize(glyphs, index) * math.hypot(matrix.c, matrix.d)
-            if text and abs(matrix.f - base) < size / 2 and -size < left - end < size:
-                text += char
-                start, top, _, bottom = runs.pop()[1]
-                runs.append((text, (start, top, right - x, bottom)))
-            else:
-                text, base = char, matrix.f
-                runs.append((text, (left - x, y - base - 0.8 * size, right - x, y - base + 0.2 * size)))
-            end = right
-    # PDFium gives a character beyond the first plane as two halves.
-    whole = [(repair(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")), box) for text, box in runs]
-    return _laid([run for run in whole if run[0]], page)
-
-
-def _scaled(box: Box, scale: float) -> Box:
-    return box[0] * scale, box[1] * scale, box[2] * scale, box[3] * scale
-
-
-def _laid(lines: list[tuple[str, Box]], page: Page) -> Layer:
-    layer = read_layers(typeset(lines, page.width, page.height), None, [1])[1]
-    layer.page = page
-    return layer
+def _evened(lines: list[Span]) -> Iterator[tuple[str, Box]]:
+    """A line's box varies with its letters. Only one that is both higher and wider-set than most is in larger type."""
+    pitches = [line.width / (len(line.text) + len(UNSPACED.findall(line.text))) for line in lines]
+    weights = [len(line.text) for line in lines]
+    height, pitch = (
+        median(value for value, weight in zip(values, weights, strict=True) for _ in range(weight)) if lines else 1
+        for values in ([line.height for line in lines], pitches)
+    )
+    for line, own in zip(lines, pitches, strict=True):
+        larger = min(line.height / height, own / pitch)
+        size = LETTER * height * (1 if larger < 1.25 else 1.4 if larger < 1.8 else 2)
+        rim = min(0.25 * line.height, line.width / 4)
+        yield line.text, (line.left + rim, line.y - size / 2, line.right - rim, line.y + size / 2)

@@ -1,48 +1,43 @@
 """Decides where a page's tables begin and end. liteparse often misses their header, or cuts one into several."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
 
-from docmill.readers.pdf.grid import FIGURE, Line, cells_of, columns_of, phrases, words_of
+from docmill.readers.pdf.columns import FIGURE, Line, columns_of, phrases, words_of
+from docmill.readers.pdf.grid import cells_of
 from docmill.readers.pdf.page import Layer, Piece, Rect, Span, around, rows_of, usual_size
-from docmill.readers.pdf.text import LEADER
-
-MOST_RULES = 1500
-"""A page with more is a drawing."""
+from docmill.readers.pdf.rules import frames, straightened, united
+from docmill.readers.pdf.text import CAPTION
 
 
 def take_tables(layer: Layer) -> list[tuple[int, Piece]]:
     """The tables, each with its place in the reading order. Their text is taken out of `layer`."""
-    rules = _straightened(layer.rules)
+    rules = straightened(layer.rules)
+    layer.shades = straightened(layer.shades)
     found = []
-    for frame in _frames(rules):
+    for frame in frames(rules):
         found += _take(layer, frame, rules, ruled=True)
     regions: list[Rect] = []
     for seed in [*layer.tables, *_rows_of_figures(layer.spans)]:
         spans = [span for span in layer.spans if seed.holds(span)]
-        for part in _without_prose(spans):
+        for part in _without_prose(spans) if spans else ():
             if not any(all(map(region.holds, part)) for region in regions):
                 regions.append(_grown(Rect(*around(part)), layer.spans))
-    for region in _united(regions, reach=1):
+    for region in united(regions, reach=1):
         found += _take(layer, region, rules, ruled=False)
     return found
 
 
 def _take(layer: Layer, region: Rect, rules: list[Rect], ruled: bool) -> list[tuple[int, Piece]]:
     spans = [span for span in layer.spans if region.holds(span)]
-    words = [word for span in spans for word in words_of(span) if not LEADER.fullmatch(word.text) and word.text != "."]
+    words = [word for span in spans for word in words_of(span)]
     if len(words) < 4:
         return []
-    near = [rule for rule in rules if rule.touches(region, 2)]
-    uprights = [rule for rule in near if rule.height > rule.width]
-    levels = [rule for rule in near if rule.width > 0.4 * region.width]
-    if len(levels) < 4:
-        levels += [e for e in _straightened(layer.shades) if e.width > 0.6 * region.width and e.touches(region)]
-    rows = cells_of(words, levels, uprights)
+    stripes = [edge for edge in layer.shades if edge.width > 0.6 * region.width and edge.touches(region)]
+    rows = cells_of(words, [rule for rule in rules if rule.touches(region, 2)], stripes)
     filled = [sum(map(bool, row)) for row in rows]
     # Charts have lines and aligned labels too, but little in their cells.
     if sum(count > 1 for count in filled) < (1 if ruled and len(rows) > 2 else 2):
@@ -67,19 +62,25 @@ def _without_prose(spans: list[Span]) -> Iterator[list[Span]]:
     """liteparse's tables take in titles and notes. This cuts them at such lines."""
     rows, body = rows_of(spans), usual_size(spans)
     seconds = [row[1].right for row in rows if len(row) > 1 and row[1].left - row[0].right > body]
-    left = min((span.left for span in spans), default=0)
-    reach = median(seconds) if seconds else math.inf
+    left, _, right, _ = around(spans)
+    reach = min(median(seconds or [right]), left + 0.8 * (right - left))
 
     def is_prose(row: list[Span]) -> bool:
-        unbroken = all(span.left - before.right < body for before, span in pairwise(row))
-        if not unbroken or any(b[0] - a[1] > body for span in row for a, b in pairwise(span.words)):
-            return False
-        across = row[0].left < left + 3 * body and row[-1].right > reach
-        return across or row[0].size > 1.3 * body
+        sentence = row[-1].text.endswith((".", ":", '."')) and sum(len(span.words) for span in row) > 6
+        across = row[0].left < left + 3 * body and (row[-1].right > reach or sentence)
+        return (across or row[0].size > 1.3 * body) and _is_unbroken([w for span in row for w in words_of(span)])
 
     for prose, run in groupby(rows, is_prose):
         if not prose:
             yield [span for row in run for span in row]
+
+
+def _is_unbroken(words: list[Span]) -> bool:
+    """Whether words are one line of text: close together, or evenly spread to fill a line."""
+    words = words[1:] if len(words) > 4 and re.fullmatch(r"\(\w\)|\*+", words[0].text) else words
+    gaps = [word.left - before.right for before, word in pairwise(words)]
+    justified = len(gaps) > 5 and max(gaps) < 1.3 * min(gaps) and sum(w.text.islower() for w in words) > len(gaps) / 2
+    return justified or max(gaps, default=0) < 0.8 * words[0].size
 
 
 def _has_axis(words: list[Span]) -> bool:
@@ -87,43 +88,6 @@ def _has_axis(words: list[Span]) -> bool:
     values = [int(row[0].text.rstrip("%")) for row in rows_of(words) if re.fullmatch(r"\d{1,9}%?", row[0].text)]
     steps = Counter(above - below for above, below in pairwise(values) if above - below > 1)
     return max(steps.values(), default=0) >= 3
-
-
-def _straightened(rules: list[Rect]) -> list[Rect]:
-    """Many files draw a rule cell by cell. This makes one of the parts."""
-    joined: list[Rect] = []
-    levels = sorted((r for r in rules if r.height < min(r.width, 3)), key=lambda r: (round(r.y), r.left))
-    uprights = sorted((r for r in rules if r.width < min(r.height, 3)), key=lambda r: (round(r.x), r.top))
-    for group in (levels, uprights):
-        for index, rule in enumerate(group):
-            last = joined[-1] if index else None
-            if last and abs(last.y - rule.y if group is levels else last.x - rule.x) < 1 and last.touches(rule, 3):
-                joined[-1] = Rect(*around((last, rule)))
-            else:
-                joined.append(rule)
-    return joined if len(joined) <= MOST_RULES else []
-
-
-def _frames(rules: list[Rect]) -> list[Rect]:
-    """Where rules meet to make a grid."""
-    uprights = [rule for rule in rules if rule.height > max(rule.width, 8)]
-    levels = [rule for rule in rules if rule.width > rule.height and any(rule.touches(u, 3) for u in uprights)]
-    return [
-        frame
-        for frame in _united([*levels, *uprights], reach=3)
-        if any(frame.left + 8 < rule.x < frame.right - 8 and frame.holds(rule) for rule in uprights)
-        and sum(frame.touches(rule, 1) for rule in levels) > 1
-    ]
-
-
-def _united(rects: list[Rect], reach: float) -> list[Rect]:
-    united: list[Rect] = []
-    for rect in rects:
-        while met := [other for other in united if other.touches(rect, reach)]:
-            united = [other for other in united if other not in met]
-            rect = Rect(*around((rect, *met)))
-        united.append(rect)
-    return united
 
 
 def _grown(region: Rect, spans: list[Span]) -> Rect:
@@ -140,7 +104,10 @@ def _grown(region: Rect, spans: list[Span]) -> Rect:
             box = Rect(*around(line))
             # A line that titles every column but the first may stand further off.
             titles = upward and len(line) == len(columns) - 1 > 1 and box.left > columns[0].right
-            if -edge.shared_height(box) > (3.5 if titles else 1.6) * line[0].size or not _fits(line, columns):
+            figures = not in_header and sum(bool(FIGURE.fullmatch(phrase.text)) for phrase in line) > 1
+            if -edge.shared_height(box) > (3.5 if titles else 2.4 if figures or labels else 1.6) * line[0].size:
+                break
+            if not _fits(line, columns) or (len(line) > 1 and _is_unbroken(line)):
                 break
             edge = box
             if len(line) == 1 and box.left < columns[0].right:
@@ -158,6 +125,8 @@ def _grown(region: Rect, spans: list[Span]) -> Rect:
 
 def _fits(line: Line, columns: list[Rect]) -> bool:
     first, second = line[0], columns[1]
+    if CAPTION.match(first.text) or (len(line) == 1 and first.text[-1] == "."):
+        return False
     if len(line) == 1 and first.left > columns[0].right:  # a title over the figures, not the caption of it all
         return (
             first.x > (second.left + columns[-1].right) / 2 - first.size * 2 and first.left > second.left - first.size

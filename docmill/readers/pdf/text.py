@@ -24,6 +24,7 @@ _REPAIRS = {
     **dict.fromkeys((0x200B, 0xFEFF), ""),
 }
 LEADER = re.compile(r"(?:[.·․] ?){5,}|(?<= )(?:\. ){2,}(?=\d+$)|(?:… ?){3,}[. ]*")
+CAPTION = re.compile(r"(?:fig(?:ure|\.)?|table|diagram|chart|page) ?\d|(?:sources?|notes?):", re.IGNORECASE)
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 """Scripts that put no spaces between words."""

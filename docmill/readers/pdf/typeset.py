@@ -2,10 +2,18 @@
 
 from collections.abc import Sequence
 
+from docmill.readers.pdf.layers import read_layers
+from docmill.readers.pdf.page import Layer, Page
 from docmill.records import Box
 
 
-def typeset(lines: Sequence[tuple[str, Box]], width: float, height: float) -> bytes:
+def layer_of(lines: Sequence[tuple[str, Box]], page: Page) -> Layer:
+    layer = read_layers(_typeset(lines, page.width, page.height), None, [1])[1]
+    layer.page = page
+    return layer
+
+
+def _typeset(lines: Sequence[tuple[str, Box]], width: float, height: float) -> bytes:
     """One page on which each text fills its box. It is for reading only: its font has no glyphs."""
     codes = {char: code for code, char in enumerate(sorted({char for text, _ in lines for char in text}), 1)}
     content = []
