@@ -6,7 +6,7 @@ from pydantic import AfterValidator, model_validator
 
 from docmill.errors import FileError
 from docmill.readers.base import Reader
-from docmill.readers.decoding import Charset, decode
+from docmill.readers.decoding import Charset
 from docmill.readers.draft import Draft
 from docmill.records import ByteStream, Parsed
 
@@ -53,13 +53,14 @@ class HtmlReader(Reader):
         return self
 
     def read(self, stream: ByteStream, router: "Router") -> Parsed:
+        from docmill.readers.html.charset import page_text
         from docmill.readers.html.content import main_content
         from docmill.readers.html.markdown import Writer
         from docmill.readers.html.metadata import links, page_metadata
         from docmill.readers.html.tree import outermost, parse
         from docmill.readers.html.unseen import shown
 
-        html, charset = decode(stream.data, self.charset)
+        html, charset = page_text(stream.data, self.charset)
         page = parse(html)
         draft = Draft()
         draft.metadata = {**page_metadata(page, self.meta_names), "charset": charset}

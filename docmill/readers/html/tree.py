@@ -26,7 +26,10 @@ _NEVER_SHOWN = frozenset(
 _DEEPEST = 120
 _STYLING = frozenset({"b", "big", "em", "font", "i", "small", "span", "strong", "u"})
 _SELF_CLOSED = re.compile(
-    r"""<(a|code|div|h[1-6]|iframe|pre|script|style|sup|textarea|title)((?:\s++[\w:-]++=(?:"[^<"]*+"|'[^<']*+'))*+)\s*+/>"""
+    r"<(?:(a|code|div|h[1-6]|iframe|pre|script|style|sup|textarea|title)"
+    r"""((?:\s++[\w:-]++=(?:"[^<"]*+"|'[^<']*+'))*+)\s*+/>"""
+    # A script is passed over whole: the tags in its strings are not the page's.
+    r"|script\b(?:[^<]++|<(?!(?i:/script)))*+)"
 )
 
 
@@ -80,7 +83,7 @@ class Element:
 
 def parse(html: str) -> LexborHTMLParser:
     # XHTML may write <script/> or <title/>, which to an HTML parser swallows the rest of the page.
-    return LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", html))
+    return LexborHTMLParser(_SELF_CLOSED.sub(lambda tag: tag.expand(r"<\1\2></\1>") if tag[1] else tag[0], html))
 
 
 def outermost(nodes: list[LexborNode]) -> list[LexborNode]:
