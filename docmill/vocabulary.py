@@ -9,7 +9,7 @@ from docmill.errors import DocmillError
 if TYPE_CHECKING:
     from tiktoken import Encoding
 
-# tiktoken's time grows faster than the length of a run of letters or of spaces, and a very long one overflows its stack.
+# tiktoken's time grows faster than the length of a run of letters or of spaces, and a long one overflows its stack.
 _LONGEST_RUN = 2000
 _RUN = re.compile(r"\S+|\s+")
 

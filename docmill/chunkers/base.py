@@ -7,11 +7,11 @@ from itertools import pairwise
 
 from pydantic import Field
 
-from docmill.chunkers.cutting import cut
+from docmill.chunkers.cutting import Fitted, fit
 from docmill.chunkers.layout import Layout, Span
 from docmill.component import Component
 from docmill.errors import DocmillError
-from docmill.records import Chunk, Parsed, Section
+from docmill.records import Chunk, Metadata, Parsed, Section
 from docmill.ruler import Ruler
 
 _FEWEST_TOKENS = 8
@@ -59,48 +59,27 @@ class Chunker(Component):
                     f"The chunker {type(self).__name__} gave the span ({start}, {end}) "
                     f"for a text of {len(parsed.text)} characters. Correct its `spans` method."
                 )
-            inner = borders[bisect_right(borders, start) : bisect_right(borders, end - 1)]
+            inner = borders[bisect_right(borders, start) : bisect_right(borders, end - 1)] if borders else ()
             for span in pairwise((start, *inner, end)):
                 for at, to, plain in self._fitted(layout, *span):
                     metadata = {**parsed.metadata, **sections[bisect_right(starts, at)].metadata}
                     chunks.append(_located(layout, at, to, plain, metadata))
         return chunks
 
-    def _fitted(
-        self, layout: Layout, start: int, end: int, tokens: int | None = None
-    ) -> Iterator[tuple[int, int, str]]:
-        """The span with its embedded text, cut for as long as that is too long. `tokens` is its pieces' sum."""
-        shown = layout.text[start:end]
-        start, end = end - len(shown.lstrip()), start + len(shown.rstrip())
-        if start >= end:
-            return
-        # A span of nothing but markup still needs a vector, and no server embeds an empty text.
-        body = layout.plain(start, end)
-        plain = layout.lead(layout.block_at(start), start).text + body
-        if not body:
-            yield start, end, plain.strip() or layout.ruler.clip(shown.strip()[: layout.limit], layout.limit)
-        elif (tokens is not None and layout.ruler.additive) or layout.weigh(plain) <= layout.limit:
-            yield start, end, plain
-        elif end - start == 1:
-            yield start, end, body
-        else:
-            # Pieces can count for more once joined. Each time that they do, they get less room.
-            spare = 0 if tokens is None else max(layout.limit - tokens + 1, layout.weigh(plain) - tokens)
-            parts = list(cut(layout, start, end, spare))
-            if len(parts) == 1:
-                parts = [(start, (start + end) // 2, None), ((start + end) // 2, end, None)]
-            for at, to, count in parts:
-                yield from self._fitted(layout, at, to, count)
+    def _fitted(self, layout: Layout, start: int, end: int) -> Iterator[Fitted]:
+        return fit(layout, start, end)
 
 
-def _located(layout: Layout, start: int, end: int, plain: str, metadata: dict[str, object]) -> Chunk:
+def _located(layout: Layout, start: int, end: int, plain: str, metadata: Metadata) -> Chunk:
     first, last = layout.block_at(start), layout.block_at(end - 1)
     page, page_end = layout.blocks[first].page, layout.blocks[last].page
     while first < last and layout.blocks[first].kind == "heading":
         first += 1
     block = layout.blocks[first]
-    pages = "" if page is None else f"page {page}" if page_end in (page, None) else f"pages {page}-{page_end}"
+    place = block.place
     # A slide's number is its page too, and would only be said twice.
-    parts = [block.place] if block.place.endswith(f" {page}") else [block.place, pages]
-    place = ", ".join(filter(None, parts)) or " > ".join(block.headings)
+    if page is not None and not place.endswith(f" {page}"):
+        pages = f"page {page}" if page_end in (page, None) else f"pages {page}-{page_end}"
+        place = f"{place}, {pages}" if place else pages
+    place = place or " > ".join(block.headings)
     return Chunk(layout.text[start:end], start, end, plain, block.headings, page, page_end or page, place, metadata)

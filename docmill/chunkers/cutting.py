@@ -4,132 +4,120 @@ Whether a gap stays open depends only on the text near it. Filling chunks from t
 later boundary after an edit, and all those chunks would be embedded again.
 """
 
-import re
-import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 from zlib import crc32
 
-from docmill.chunkers.layout import LONGEST_TOKEN, Layout
+from docmill.chunkers import gaps
+from docmill.chunkers.layout import LONGEST_TOKEN, Layout, Span
 from docmill.chunkers.markup import HIDDEN
-from docmill.records import Block
 
-# How strongly a gap parts two pieces, from the first to be closed to the last.
-_LETTER, _WORD, _CLAUSE, _WRAP, _SENTENCE, _LINE, _STANZA, _CAPTION, _ITEM, _BLOCK, _PAGE, _HEADING = range(12)
-
-_CLOSERS = r"[\"'”’»)\]）」』】》\0]*+"
-_ABBREVIATIONS = "".join(
-    rf"(?<!\b(?:{words})\.)"
-    for words in ("[A-Z]", "Mr|Ms|Dr|St|No|vs|al|cf", r"Mrs|Fig|Inc|Ltd|Sec|Vol|e\.g|i\.e", "Prof|Corp")
-)
-_GAPS = {
-    _STANZA: re.compile(r"\n[ \t]*+\n\s*+"),
-    _LINE: re.compile(r"\n\s*+"),
-    _SENTENCE: re.compile(
-        rf"[.!?…。！？｡।॥؟۔።։။។](?:(?<=[.!?…]){_ABBREVIATIONS}(?<!\n\d\.){_CLOSERS}\s++(?![a-z])"
-        rf"|(?<![.!?…])[。！？]*+{_CLOSERS}\s*+)"
-    ),
-    # Text that is all in lower case still has sentences, though the rule above cannot tell them from abbreviations.
-    _WRAP: re.compile(rf"[.!?]{_CLOSERS}\s++|\n\s*+"),
-    _CLAUSE: re.compile(rf"[,;:]{_CLOSERS}\s++|[，；：、،]\s*+"),
-    _WORD: re.compile(r"\s++"),
-}
-_PROSE = (_STANZA, _SENTENCE, _WRAP, _CLAUSE, _WORD)
-_ROWS = (_STANZA, _LINE, _SENTENCE, _CLAUSE, _WORD)
-
+Fitted = tuple[int, int, str]
+"""A start, an end, and the text to embed."""
 Piece = tuple[int, int, int, int, int]
 """Start, end, tokens, the tokens of its lead, and the strength of the gap before it."""
 
+# Prose has about four characters to a token. Trying a span with many more would only tokenize it twice.
+_PROMISING = 6
 
-def cut(layout: Layout, start: int, end: int, spare: int) -> Iterator[tuple[int, int, int | None]]:
-    """Spans that hold all but white space of this one, each with the sum of its pieces' and its lead's tokens."""
-    pieces = list(_pieces(layout, start, end))
-    starts, ends, tokens, leads, gaps = map(list, zip(*pieces, strict=True))
-    limit, text = layout.limit - spare, layout.text
+
+def fit(layout: Layout, start: int, end: int, margin: int = 0) -> Iterator[Fitted]:
+    """Spans that fit and that hold all of this one but white space.
+
+    One that starts at a cut with no white space leaves `margin` tokens free, where its pieces allow.
+    """
+    start, end = layout.trimmed(start, end)
+    if start >= end:
+        return
+    if end - start <= layout.limit * _PROMISING and (plain := layout.if_fitting(start, end)):
+        yield start, end, plain
+    else:
+        yield from _cut(layout, start, end, layout.limit, margin)
+
+
+def _cut(layout: Layout, start: int, end: int, limit: int, margin: int) -> Iterator[Fitted]:
+    pieces = _pieces(layout, start, end)
+    exact = layout.ruler.additive and all(piece[4] != gaps.LETTER for piece in pieces)
+    for span in _joined(pieces, layout.text, limit, margin):
+        at, to = layout.trimmed(*span)
+        if at >= to:
+            continue
+        if plain := layout.embedded(at, to) if exact else layout.if_fitting(at, to):
+            yield at, to, plain
+        elif limit > 0:
+            # With most tokenizers pieces can count for more once joined, so these get less room.
+            yield from _cut(layout, at, to, limit - max(1, layout.limit // 8), margin)
+        elif to - at > 1:
+            yield from fit(layout, at, (at + to) // 2)
+            yield from fit(layout, (at + to) // 2, to)
+        else:
+            yield at, to, layout.text[at]
+
+
+def _joined(pieces: list[Piece], text: str, limit: int, margin: int) -> Iterator[Span]:
+    starts, ends, tokens, leads, strengths = map(list, zip(*pieces, strict=True))
     # Among equal gaps a hash of the text decides, since a position would change with every edit above it.
-    ranks = [
-        gap << 32 | crc32(text[at : min(to, at + 48)].encode()) for at, to, gap in zip(starts, ends, gaps, strict=True)
-    ]
+    ranks = [gap << 32 | crc32(text[at : at + 32].encode()) for at, gap in zip(starts, strengths, strict=True)]
+    for index, gap in enumerate(strengths):
+        if gaps.CLAUSE <= gap <= gaps.SENTENCE and not text[starts[index] - 1].isspace():
+            leads[index] += margin
+    strengths = [gaps.HEADING, *strengths[1:], gaps.HEADING]
     # Of each run of joined pieces, the first knows the last and holds the tokens, and the last knows the first.
     first_of, last_of = list(range(len(pieces))), list(range(len(pieces)))
     for right in sorted(range(1, len(pieces)), key=ranks.__getitem__):
-        left = first_of[right - 1]
+        left, last = first_of[right - 1], last_of[right]
         if leads[left] + tokens[left] + tokens[right] > limit:
             continue
-        if gaps[right] >= _HEADING and min(tokens[left], tokens[right]) > limit // 4:
-            continue
+        if strengths[right] >= gaps.HEADING and tokens[left] and tokens[right]:
+            # Only a whole small section crosses a heading. The end of a long one would mislabel what follows it.
+            small = tokens[left] <= limit // 4 or (tokens[right] <= limit // 4 and strengths[last + 1] >= gaps.HEADING)
+            if not small or strengths[left] < gaps.HEADING:
+                continue
         tokens[left] += tokens[right]
-        last_of[left] = last_of[right]
-        first_of[last_of[right]] = left
+        last_of[left], first_of[last] = last, left
     first = 0
     while first < len(pieces):
-        yield starts[first], ends[last_of[first]], leads[first] + tokens[first]
+        yield starts[first], ends[last_of[first]]
         first = last_of[first] + 1
 
 
-def _pieces(layout: Layout, start: int, end: int) -> Iterator[Piece]:
+def _pieces(layout: Layout, start: int, end: int) -> list[Piece]:
     first, last = layout.block_at(start), layout.block_at(end - 1)
-    previous, carried = layout.blocks[first], 0
-    for index in range(first, last + 1):
-        block = layout.blocks[index]
-        at = start if index == first else block.start
-        to = end if index == last else block.end
-        # A block leaves room for the headings right above it, so that they never stand alone or end a chunk.
-        reserve = carried if carried <= layout.limit // 2 else 0
-        gap = _CAPTION if carried else _gap(previous, block)
-        levels = _ROWS if block.kind in ("code", "table") else _PROSE
-        pieces = _broken(layout, index, at, to, -1 if reserve else gap, levels, reserve)
-        yield from pieces
-        previous = block
-        carried = (carried or pieces[0][3]) + sum(piece[2] for piece in pieces) if block.kind == "heading" else 0
-
-
-def _gap(previous: Block, block: Block) -> int:
-    if block.kind == "heading":
-        return _HEADING + max(0, 8 - len(block.headings))
-    if block.continues:
-        return _LINE
-    if block.page != previous.page or previous.kind == "rule":
-        return _PAGE
-    if block.kind == previous.kind == "list_item":
-        return _ITEM
-    introduced = previous.kind == "paragraph" and block.kind in ("code", "table", "list_item")
-    return _ITEM if introduced else _BLOCK
-
-
-def _broken(
-    layout: Layout, index: int, start: int, end: int, gap: int, levels: tuple[int, ...], reserve: int
-) -> list[Piece]:
-    """The span whole if it fits, or else broken at the strongest kind of gap that it has."""
-    lead = layout.lead(index, start).tokens
-    room = layout.limit - max(lead, reserve)
-    tokens = layout.weigh(layout.plain(start, end))
-    if tokens <= room or end - start == 1:
-        return [(start, end, tokens, lead, gap)]
-    cuts: list[int] = []
-    while levels and not cuts:
-        level, levels = levels[0], levels[1:]
-        cuts = [match.end() for match in _GAPS[level].finditer(layout.masked, start, end) if match.end() < end]
-    if not cuts:
-        level, cuts = _LETTER, _within_word(layout.masked, start, end, min(room / tokens / 2, 0.5), room)
     pieces: list[Piece] = []
-    for at, to in pairwise((start, *cuts, end)):
-        pieces += _broken(layout, index, at, to, level if pieces else gap, levels, 0 if pieces else reserve)
+    previous, headed = layout.blocks[first], 0
+    for index in range(first, last + 1):
+        block, known = layout.blocks[index], len(pieces)
+        # A block is bound to the headings right above it and leaves room for them, so they never end a chunk.
+        gap = gaps.BOUND if headed else gaps.between(previous, block, layout.text)
+        levels = gaps.IN_ROWS if block.kind in ("code", "table") else gaps.IN_PROSE
+        at, to = start if index == first else block.start, end if index == last else block.end
+        _break(pieces, layout, index, at, to, gap, levels, headed)
+        if block.kind == "heading":
+            headed = (headed or pieces[known][3]) + sum(piece[2] for piece in pieces[known:])
+        if block.kind != "heading" or headed > layout.limit // 2:
+            headed = 0
+        previous = block
     return pieces
 
 
-def _within_word(text: str, start: int, end: int, share: float, room: int) -> list[int]:
-    """Even cuts of a run with no gaps, which spare markup, accents and joined emoji where they can."""
-    step = max(1, min(int((end - start - text.count(HIDDEN, start, end)) * share), room * LONGEST_TOKEN))
-    cuts, at = [], start + step
-    while at < end:
-        while at < end - 1 and text[at] == HIDDEN:
-            at += 1
-        at = next((near for near in range(at, min(at + 16, end)) if not _clings(text, near)), at)
-        cuts.append(at)
-        at += step
-    return cuts
-
-
-def _clings(text: str, at: int) -> bool:
-    return unicodedata.category(text[at]) in ("Mn", "Mc", "Me", "Sk") or "\u200d" in text[at - 1 : at + 1]
+def _break(
+    pieces: list[Piece], layout: Layout, index: int, start: int, end: int, gap: int, levels: tuple[int, ...], spare: int
+) -> None:
+    """Adds the span whole if it fits, or else broken at the strongest kind of gap that it has."""
+    lead = layout.lead(index, start).tokens
+    room = layout.limit - (spare if spare > lead else lead)
+    tokens = layout.weigh_span(start, end)
+    if tokens <= room or end - start == 1:
+        pieces.append((start, end, tokens, lead, gap))
+        return
+    cuts: list[int] = []
+    while levels and not cuts:
+        level, levels = levels[0], levels[1:]
+        cuts = gaps.within(layout.masked, start, end, level)
+    if not cuts:
+        shown = end - start - layout.masked.count(HIDDEN, start, end)
+        step = max(1, min(shown * room // tokens, room * LONGEST_TOKEN) // 2)
+        level, cuts = gaps.LETTER, gaps.within_word(layout.masked, start, end, step)
+    for at, to in pairwise((start, *cuts, end)):
+        _break(pieces, layout, index, at, to, gap, levels, spare)
+        gap, spare = level, 0

@@ -49,7 +49,11 @@ def masked(parsed: Parsed) -> str:
     for block in parsed.blocks:
         parts += (text[at : block.start], _MASKS[block.kind](text[block.start : block.end]))
         at = block.end
-    return "".join((*parts, text[at:]))
+    text = "".join((*parts, text[at:]))
+    # Python parts words at these control characters, but some tokenizers delete them and weld the words.
+    for control in "\v\f\x1c\x1d\x1e\x1f\x85":
+        text = text.replace(control, " ")
+    return text
 
 
 def visible(piece: str) -> str:
@@ -65,7 +69,7 @@ def _hide(match: re.Match[str]) -> str:
 
 
 def _blank(match: re.Match[str]) -> str:
-    return " ".ljust(match.end() - match.start(), HIDDEN)
+    return " ".rjust(match.end() - match.start(), HIDDEN)
 
 
 def _unmark(match: re.Match[str]) -> str:
@@ -90,7 +94,7 @@ def _marked(text: str) -> str:
 def _table(text: str) -> str:
     rows = _inline(_DELIMITER_ROW.sub(_hide, text, count=1).replace("\\|", "\\\1"))
     # A bar is a token, and a sparse table is mostly bars. Numbers in neighbouring cells stay apart by their spaces.
-    return rows.replace("|", " ").replace("\\\1", HIDDEN + "|")
+    return rows.replace("\n|", "\n" + HIDDEN).replace("|", " ").replace("\\\1", HIDDEN + "|")
 
 
 _MASKS: dict[BlockKind, Callable[[str], str]] = {

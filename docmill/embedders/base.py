@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # More characters than any tokenizer packs into a token of real text; it spares counting all of a pasted book.
 _LONGEST_TOKEN = 32
-_sizes: dict[str, int] = {}
+_sizes: dict[tuple[type, str], int] = {}
 
 
 class Embedder(Component):
@@ -99,7 +99,7 @@ class Embedder(Component):
     def _checked(self, texts: list[str]) -> "Vectors":
         import numpy as np
 
-        key = repr(self)
+        key = type(self), repr(self)
         if not texts:
             return np.empty((0, _sizes.get(key, 0)), np.float32)
         try:
