@@ -48,12 +48,12 @@ def decode(data: bytes, charset: str | None = None) -> tuple[str, str]:
 
 
 def decode_labelled(data: bytes, label: str | None) -> str:
-    """Text within a mail or an Office file, whose charset label is often missing, or names a subset of what was really used."""
+    """Text within a mail or an Office file. Its charset label is often missing, or narrower than what was used."""
     label = (label or "").lower()
-    for charset in _MEANT.get(label, (label,)):
+    for charset in (*_MEANT.get(label, (label,)), None):
         with suppress(FileError, LookupError):
             return decode(data, charset)[0]
-    return decode(data)[0]
+    return data.decode("utf-8", "replace")
 
 
 def unfenced(text: str) -> str:

@@ -93,9 +93,11 @@ def _compound(file: BinaryIO, named: str | None) -> str:
 
     try:
         streams = {entry.name.lower() for entry in olefile.OleFileIO(file).root.kids}
-    except Exception:  # As for a damaged package.
-        return named or mime.OLE
-    return next((mime_type for name, mime_type in _OLE_STREAMS.items() if name in streams), mime.OLE)
+    except Exception:  # olefile has many ways to fail.
+        streams = set()
+    # One that is named as a document but holds none is damaged, which is a failure and not a file to skip.
+    unknown = named if named and named in mime.READERS else mime.OLE
+    return next((mime_type for name, mime_type in _OLE_STREAMS.items() if name in streams), unknown)
 
 
 def _without_signature(head: bytes, named: str | None) -> str:

@@ -117,7 +117,7 @@ def _values(text: str, by_line: bool, problems: list[str]) -> list[tuple[str, An
         except json.JSONDecodeError as error:
             if by_line or re.match(r"\s*\{.*\}\s*\n\{", text):
                 return list(_by_line(text, problems))
-            raise FileError(f"Not valid JSON at line {error.lineno}, column {error.colno}: {error.msg}.") from None
+            raise FileError(f"Not valid JSON. {error.msg}: line {error.lineno}, column {error.colno}.") from None
     alone = len(values) == 1 and (not by_line or isinstance(values[0][1], list))
     return [("", values[0][1])] if alone else values
 
@@ -141,7 +141,7 @@ def _by_line(text: str, problems: list[str]) -> Iterator[tuple[str, Any]]:
             if record := line.strip().strip("\ufeff,"):
                 yield f"line {number}", _DECODER.decode(record)
         except json.JSONDecodeError as error:
-            problems.append(f"Not valid JSON at line {number}, column {error.colno}: {error.msg}.")
+            problems.append(f"Not valid JSON. {error.msg}: line {number}, column {error.colno}.")
 
 
 def _node(key: str, value: Any) -> Node:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _YAML_FRONT = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _TOML_FRONT = re.compile(r"\s*\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$", re.DOTALL | re.MULTILINE)
 _INLINE_MARKUP = re.compile(r"[\\`*_\[<&~]")
+_LONGEST_HEADING = 2000
 _KINDS: dict[str, BlockKind] = {
     "heading_open": "heading",
     "paragraph_open": "paragraph",
@@ -105,7 +106,7 @@ def _spans(text: str) -> Iterator[Span]:
 
 
 def _plain(heading: str) -> str:
-    if not _INLINE_MARKUP.search(heading):
+    if len(heading) > _LONGEST_HEADING or not _INLINE_MARKUP.search(heading):
         return heading
     tokens = _parser().parseInline(heading)[0].children or []
     return "".join(" " if "break" in t.type else t.content for t in tokens if t.type != "html_inline").strip()

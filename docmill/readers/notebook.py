@@ -30,7 +30,7 @@ class NotebookReader(Reader):
         try:
             notebook = json.loads(decode(stream.data)[0])
         except json.JSONDecodeError as error:
-            raise FileError(f"Not a valid notebook at line {error.lineno}: {error.msg}.") from None
+            raise FileError(f"Not a valid notebook. {error.msg}: line {error.lineno}.") from None
         if not isinstance(notebook, dict) or not notebook.keys() & {"cells", "worksheets"}:
             raise FileError("It is JSON but no notebook: it has no cells.")
         draft = Draft()

@@ -18,6 +18,7 @@ _RULE = re.compile(r"([=\-~^+*#\"'`_.])\1{2,}")
 _MARKED_HEADING = re.compile(r"(={1,6}) (\S.*?)(?: \1)?")
 _LIST_ITEM = re.compile(r"(?:[-*•]|\d{1,3}[.)])\s+\S")
 _LISTING = re.compile(r"-{4,}|\.{4,}")
+_WORDS = re.compile(r"(?![a-z])\w[\w ,'’()-]*")
 _FENCE = re.compile(r"```|~~~(?=\w)")
 
 
@@ -83,7 +84,8 @@ def _underlined(lines: list[str], at: int) -> int:
     if _RULE.fullmatch(first):
         # Between two short rules stands an AsciiDoc listing or a code fence, not a title.
         framed = first == third and first[0] not in "`." and _is_title(second.strip(), first)
-        return 3 if framed and (first[0] != "-" or len(first) - len(second) <= 2) else 0
+        is_listing = first[0] == "-" and not (len(first) - len(second) <= 2 and _WORDS.fullmatch(second.strip()))
+        return 3 if framed and not is_listing else 0
     if not _RULE.fullmatch(second) or first[0].isspace() or second == "```":
         return 0
     # A rule of another length, with text right under it, more likely opens a listing or a table's body.
@@ -95,7 +97,8 @@ def _is_title(line: str, rule: str) -> bool:
     return (
         len(line) <= min(len(rule) + 2, 120)
         and any(map(str.isalpha, line))
-        and not line.endswith((",", ";", "]"))
+        and not line.endswith((",", ";"))
+        and not line.startswith("[")
         and not re.search(r"\s{3}|\t|\|", line)
     )
 

@@ -5,6 +5,7 @@ import mimetypes
 import quopri
 import re
 from collections.abc import Iterator
+from email.errors import CloseBoundaryNotFoundDefect
 from email.message import EmailMessage
 from typing import Any
 
@@ -69,6 +70,8 @@ def _bodies(part: Any, letter: Letter) -> list[list[list[Body]]]:
             letter.attachments.append((name or "attached message", _letter(inner)))
         return []
     if part.is_multipart():
+        if not letter.problems and any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in part.defects):
+            letter.problems.append("It may be cut short: its last part is not closed.")
         children = [_bodies(child, letter) for child in part.get_payload()]
         if kind == "multipart/alternative":
             return [[[body for options in child for body in options[0]] for child in children if child] or [[]]]

@@ -21,8 +21,14 @@ _BODY_CODE_PAGE, _CODE_PAGE = 0x3FDE, 0x3FFD
 def read_msg(data: bytes) -> Letter:
     if not data.startswith(b"\xd0\xcf\x11\xe0"):
         raise FileError("It is no Outlook message, though its name says so.")
-    with OleFileIO(data) as file:
-        return _letter(Storage.from_ole(file), header_bytes=32)
+    try:
+        with OleFileIO(data) as file:
+            letter = _letter(Storage.from_ole(file), header_bytes=32)
+    except (OSError, KeyError) as error:
+        raise FileError(f"It is damaged or cut short: {error}.") from None
+    if any("incomplete" in issue or "less than declared" in issue for _, issue in file.parsing_issues):
+        letter.problems.append("It is cut short: its end is missing.")
+    return letter
 
 
 class _Fields:

@@ -36,10 +36,12 @@ _RTF_DELETED = re.compile(rb"\{(?<!\\\{)(?=(?:\\[a-z]++-?\d*+ ?|[\r\n])*?\\delet
 
 def convert(stream: ByteStream, router: "Router") -> Parsed:
     data, mime_type = stream.data, stream.mime_type
+    draft = Draft()
     if mime_type == mime.RTF:
         data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+        if data.count(b"{") > data.count(b"}") and not data.rstrip(b"\x00\x1a \r\n").endswith(b"}"):
+            draft.problems.append("It is cut short: its end is missing.")
     package = Package(data, router.limits) if data.startswith(b"PK") else None
-    draft = Draft()
     if mime_type in (mime.XLS, mime.XLSX, mime.ODS):
         add_sheets(draft, data, package)
     elif mime_type in (mime.PPT, mime.PPTX, mime.ODP):
