@@ -1,6 +1,7 @@
 """`docmill search`"""
 
 import textwrap
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -9,10 +10,33 @@ from docmill.cli.command import command, corpus, wants_json
 from docmill.cli.output import note, say, say_json
 
 
+def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:
+    where: dict[str, list[str]] = {}
+    for pair in given:
+        key, equals, value = pair.partition("=")
+        if not (key and equals):
+            raise click.BadParameter(f"{pair!r} is not KEY=VALUE.")
+        where.setdefault(key, []).append(value)
+    return where
+
+
+def filter_options(function: Callable[..., Any], format_as: str = "format") -> Callable[..., Any]:
+    """Adds the keyword arguments of `FilterOptions`. A command with a `format` of its own gives another name."""
+    options = [
+        click.option("--path", multiple=True, metavar="PATTERN", help="Only files that match, as in .gitignore."),
+        click.option("--type", format_as, multiple=True, metavar="FORMAT", help="Only files of a format, such as pdf."),
+        click.option("--where", multiple=True, metavar="KEY=VALUE", callback=_pairs, help="Only this metadata."),
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
 @command
 @click.argument("query")
 @click.option("-k", type=click.IntRange(min=1), default=10, show_default=True, help="How many hits.")
 @click.option("--mode", type=click.Choice(["hybrid", "vector", "keyword"]), default="hybrid", show_default=True)
+@filter_options
 def search(query: str, **options: Any) -> None:
     """Find the chunks that best match QUERY.
 

@@ -1,19 +1,27 @@
 """Vector, keyword and hybrid search over the live table."""
 
 import json
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from docmill import config
 from docmill.embedders.base import Embedder
 from docmill.errors import DocmillError
 from docmill.hashing import digest
 from docmill.project import Project
+from docmill.query.filters import FilterOptions
 from docmill.records import Hit
 from docmill.store import index
 from docmill.store.manifest import Manifest
 
 Mode = Literal["hybrid", "vector", "keyword"]
 COLUMNS = ["id", "source", "text", "start", "end", "page", "page_end", "headings", "place", "metadata"]
+
+
+class SearchOptions(FilterOptions, total=False):
+    neighbours: int | None
+    """How many chunks before and after each hit to return with it, as its `before` and `after`."""
+    rerank: bool | None
+    """Whether a cross-encoder orders the hits. By default as in the config."""
 
 
 def query_model(project: Project, manifest: Manifest) -> Embedder:
@@ -23,7 +31,9 @@ def query_model(project: Project, manifest: Manifest) -> Embedder:
     return config.validated({"embedder": manifest.embedder}, project.folder, "The index's embedder").embedder
 
 
-def search(project: Project, query: str, k: int = 10, mode: Mode = "hybrid") -> list[Hit]:
+def search(
+    project: Project, query: str, k: int = 10, mode: Mode = "hybrid", **options: Unpack[SearchOptions]
+) -> list[Hit]:
     from lancedb.query import MatchQuery
 
     manifest = Manifest.read(project.store)
