@@ -111,11 +111,11 @@ class Pool:
                 process.check(elapsed)
 
     def _feed(self) -> None:
-        """Keeps one worker at work, and replaces it when it dies."""
-        retry: list[Task] = []
+        """Keeps one worker at work, and replaces one that dies when there is more to do."""
         try:
-            while not self._closed.is_set():
-                retry = self._use_process(retry)
+            retry = self._use_process([])
+            while batch := retry or self._backlog.take(self.workers):
+                retry = self._use_process(batch)
         except Exception as error:  # No file's fault, such as a worker that cannot start.
             self._error = error
 
@@ -135,7 +135,7 @@ class Pool:
         if task is None:
             return []
         # An earlier file may have leaked the memory or done the damage: only a fresh process proves a file guilty.
-        if process.answered and process.passed != "seconds":
+        if process.answered and process.passed != "seconds" and not task.job.over:
             return [task]
         self._backlog.settle(task, FileError(process.cause()))
         return []

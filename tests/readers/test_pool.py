@@ -219,18 +219,21 @@ def test_workers_go_on_while_the_caller_holds_a_result(pool, tmp_path):
     assert len(list(results)) == 29
 
 
-def test_workers_start_only_for_work_and_end_with_the_pool():
-    before = set(psutil.Process().children())
-    with Pool(router(), workers=8) as pool:
-        assert read(pool) == {}
-        assert set(psutil.Process().children()) == before
-        pids = {read(pool, file("a.script", "os.getpid()"))["a.script"].text for _ in range(3)}
-        assert len(set(psutil.Process().children()) - before) == len(pids) == 1
+def test_workers_start_only_for_work_and_end_with_the_pool(tmp_path):
+    class Announcing(Router):
+        def __setstate__(self, state):
+            self.__dict__.update(state)
+            (tmp_path / str(os.getpid())).touch()
+
+    with Pool(Announcing(), workers=8) as pool:
+        for note in notes(3):
+            read(pool, note)
+        assert len(os.listdir(tmp_path)) == 1
 
         pool.start(2)
-        wait_until(lambda: len(set(psutil.Process().children()) - before) == 2)
+        wait_until(lambda: len(os.listdir(tmp_path)) == 2)
 
-    assert set(psutil.Process().children()) == before
+    assert all(is_gone(int(pid)) for pid in os.listdir(tmp_path))
     with pytest.raises(DocmillError, match="closed"):
         read(pool, *notes(1))
 
