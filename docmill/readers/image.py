@@ -31,8 +31,8 @@ class ImageReader(PartedReader):
 
     def read_part(self, stream: ByteStream, part: int, router: "Router") -> "Page":
         from docmill.readers.pdf.page import Page
+        from docmill.readers.pdf.pictures import is_blank, scanned
         from docmill.readers.pdf.prose import lay_out
-        from docmill.readers.pdf.scans import is_blank, scanned
 
         try:
             image = load_image(stream.data, router.limits, part)
@@ -46,7 +46,7 @@ class ImageReader(PartedReader):
     def join(self, stream: ByteStream, results: list["Page"], router: "Router") -> Parsed:
         from docmill.readers.pdf.compose import compose
         from docmill.readers.pdf.margins import remove_running_lines
-        from docmill.readers.pdf.scans import NO_TEXT
+        from docmill.readers.pdf.pictures import NO_TEXT
 
         if not any(page.pieces or page.problem not in ("", NO_TEXT) for page in results):
             raise FileError("There is no text in the image.", skipped=True)

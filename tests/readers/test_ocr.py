@@ -3,7 +3,7 @@ import string
 
 import pytest
 from pdfs import PROSE, blocks, lines, pdf, picture, read, scan, table, text
-from PIL import Image
+from PIL import Image, ImageChops, ImageOps
 
 from docmill.errors import FileError
 from docmill.readers import ocr
@@ -64,6 +64,25 @@ def test_a_garbled_text_layer_is_replaced(wrong):
     data = pdf(lines(PROSE, font="U"), unicode={char: wrong(ord(char)) for char in string.ascii_letters})
 
     assert read(data).text == " ".join(PROSE)
+
+
+def test_one_garbled_font_among_sound_text_is_replaced():
+    content = lines([NOTE] * 12, font="B") + lines(PROSE, y=400, font="U")
+
+    parsed = read(pdf(content, unicode={char: chr(ord(char) - 29) for char in string.ascii_letters}))
+
+    assert (parsed.text.count(NOTE), blocks(parsed)[-1]) == (12, " ".join(PROSE))
+
+
+def test_a_stamped_scan_with_a_dark_border_and_a_shadow_is_read(note):
+    shadow = Image.linear_gradient("L").resize(note.size).point(lambda shade: 255 - shade // 3)
+    photo = ImageOps.expand(ImageChops.multiply(note.convert("L"), shadow), 60, "black")
+
+    assert NOTE in read(pdf(picture(photo) + text("Archive copy 7", y=700))).text
+
+
+def test_a_scan_that_already_has_a_hidden_text_layer_is_not_read_again(note, no_ocr):
+    assert read(pdf(picture(note) + "3 Tr " + text(NOTE, size=14))).text == NOTE
 
 
 def test_without_ocr_a_scan_is_listed_as_unread(note, no_ocr):

@@ -137,6 +137,7 @@ def test_a_table_with_another_header_on_the_next_page_is_its_own():
     parsed = read(pdf(table([HEADER, *PORTS], y=630), table(other, y=80)))
 
     assert [rows(block) for block in blocks(parsed)] == [[HEADER, *PORTS], other]
+    assert not parsed.blocks[1].continues
 
 
 @settings(derandomize=True, max_examples=60, deadline=None, database=None)

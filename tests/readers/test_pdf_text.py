@@ -95,6 +95,18 @@ def test_form_values_with_no_appearance_and_ticks_stand_by_their_labels():
     assert blocks(parsed) == ["Name of boat Kittiwake", "Fee paid [x]"]
 
 
+def test_text_typed_onto_a_page_as_a_note_is_read():
+    note = "<< /Type /Annot /Subtype /FreeText /Contents (Kittiwake) /DA (/Helv 11 Tf) /Rect [200 688 400 704] >>"
+
+    assert read(pdf(text("Name of boat"), page=f"/Annots [{note}]")).text == "Name of boat Kittiwake"
+
+
+def test_attached_files_are_named_as_missing():
+    files = "/Names << /EmbeddedFiles << /Names [(a) << /Type /Filespec /F (deed.pdf) /EF << /F 4 0 R >> >>] >> >>"
+
+    assert "deed.pdf" in read(pdf(text("Open this portfolio in a viewer."), catalog=files)).problems[0]
+
+
 def test_an_encrypted_file_says_so_and_opens_with_the_password(monkeypatch):
     data = pdf(lines(PROSE), password="gull")
     with pytest.raises(FileError, match=r"encrypted.*DOCMILL_PDF_PASSWORD"):

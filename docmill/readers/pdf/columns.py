@@ -4,7 +4,7 @@ import re
 from bisect import bisect
 from itertools import pairwise
 
-from docmill.readers.pdf.page import Rect, Span, around
+from docmill.readers.pdf.page import Rect, Span
 
 Line = list[Span]
 """The phrases of one line of a table."""
@@ -34,7 +34,7 @@ def phrases(words: list[Span], uprights: list[Rect]) -> Line:
         if last and _one_phrase(last, word) and bisect(walls, last.right - 1) == bisect(walls, word.x):
             spaced = word.hint == _SPACED or word.is_spaced_from(last)
             last.text += " " * (spaced and last.text not in _CURRENCIES) + word.text
-            last.fit((last, word))
+            last.right = max(last.right, word.right)
             last.words.append((word.left, word.right, word.text))
         else:
             found.append(Span(*word.edges, word.text, word.size, words=[(word.left, word.right, word.text)]))

@@ -1,11 +1,12 @@
 """Makes one Markdown text of laid-out pages."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 
 from docmill.errors import FileError
 from docmill.readers.draft import Draft, markdown_table
+from docmill.readers.pdf.columns import FIGURE
 from docmill.readers.pdf.outline import set_levels
 from docmill.readers.pdf.page import Page, Piece
 from docmill.readers.pdf.prose import BULLET
@@ -16,14 +17,16 @@ Cuts = Mapping[tuple[int, int], Metadata]
 """Where documents begin, by page number and index of a piece, and their metadata."""
 
 
-def compose(pages: list[Page], total: int | None, metadata: Metadata, cuts: Cuts) -> Parsed:
+def compose(
+    pages: list[Page], total: int | None, metadata: Metadata, cuts: Cuts, problems: Sequence[str] = ()
+) -> Parsed:
     """Raises `FileError` when no page has any text."""
     set_levels(pages)
     joiner = Joiner(text for page in pages for piece in page.pieces for text in _texts(piece))
     _untype(pages)
     _mend_broken_words(pages, joiner)
     draft = Draft()
-    draft.metadata = metadata
+    draft.metadata, draft.problems = metadata, list(problems)
     section: Metadata | None = None
     due: Metadata | None = None
     last: tuple[Page, Piece] | None = None
@@ -45,10 +48,10 @@ def compose(pages: list[Page], total: int | None, metadata: Metadata, cuts: Cuts
         numbers = [page.number for page in group]
         draft.problems.append(f"Page{'s' * (len(numbers) > 1)} {_ranges(numbers)}: {problem}.")
     parsed = draft.finish(total, [page.number for page in unread])
+    if not parsed.text and parsed.problems:
+        raise FileError(" ".join(("No text could be read.", *parsed.problems)))
     if not parsed.text:
-        raise FileError(
-            " ".join(("No text could be read.", *parsed.problems)) if unread else "It is blank.", not unread
-        )
+        raise FileError("It is blank.", skipped=True)
     return parsed
 
 
@@ -120,7 +123,15 @@ def _table_goes_on(previous: Page, before: Piece, page: Page, piece: Piece) -> b
     if not before.rows or page.number != previous.number + 1 or len(before.rows[0]) != len(piece.rows[0]):
         return False
     in_line = abs(before.left - piece.left) < 20 and before.shared_width(piece) > 0.8 * max(before.width, piece.width)
-    return before.rows[0] == piece.rows[0] or (in_line and before.bottom > 0.7 * previous.height)
+    # Words or years where the last row had figures are another table's header.
+    pairs = zip(before.rows[-1][1:], piece.rows[0][1:], strict=True)
+    figures = [_is_figure(new) for old, new in pairs if new and _is_figure(old)]
+    headed = figures and not any(figures)
+    return before.rows[0] == piece.rows[0] or (not headed and in_line and before.bottom > 0.7 * previous.height)
+
+
+def _is_figure(cell: str) -> bool:
+    return bool(FIGURE.fullmatch(cell)) and not re.fullmatch(r"(19|20)\d\d", cell)
 
 
 def _fenced(piece: Piece) -> str:

@@ -52,6 +52,18 @@ class Pdf:
             image: Image = page.render(scale=scale).to_pil().convert("RGB")
             return image
 
+    def left_out(self) -> list[str]:
+        """What the file holds beside its pages. A portfolio or a dynamic form has only a cover page."""
+        import pypdfium2
+
+        names = [self.pdfium.get_attachment(index).get_name() for index in range(self.pdfium.count_attachments())]
+        # An invoice carries its own figures as XML, and a press file its settings.
+        names = [name for name in names if not name.lower().endswith((".xml", ".joboptions"))]
+        problems = [f"Attached files are not read: {', '.join(names)}. Save them beside it."] if names else []
+        if self.pdfium.get_formtype() == pypdfium2.raw.FORMTYPE_XFA_FULL:
+            problems.append("Its dynamic XFA form is not read. Print it to a plain PDF.")
+        return problems
+
     def metadata(self) -> Metadata:
         found: Metadata = {}
         for name, key in (

@@ -1,14 +1,14 @@
 """Reads a page glyph by glyph. That is slow, so it is only for the pages on which liteparse loses words."""
 
+import ctypes
 import math
 
 from pypdfium2 import raw
 
 from docmill.readers.pdf.document import Pdf
-from docmill.readers.pdf.page import Layer
+from docmill.readers.pdf.page import Layer, Span
 from docmill.readers.pdf.text import repair
 from docmill.readers.pdf.typeset import layer_of
-from docmill.records import Box
 
 
 def has_lost_words(layer: Layer) -> bool:
@@ -18,30 +18,31 @@ def has_lost_words(layer: Layer) -> bool:
 
 
 def from_glyphs(pdf: Pdf, layer: Layer) -> Layer:
-    """The page again, from the boxes that PDFium puts around the ink of each run of text."""
-    runs: list[tuple[str, Box]] = []
+    """The page again, from where each glyph stands and the size of its type."""
+    runs: list[Span] = []
     with pdf.page(layer.page.number) as source:
         glyphs, (x, _, _, y) = source.get_textpage(), source.get_bbox()
-        text, end, base = "", 0.0, 0.0
+        matrix, font = raw.FS_MATRIX(), ctypes.create_string_buffer(128)
         for index in range(glyphs.count_chars()):
             char = chr(raw.FPDFText_GetUnicode(glyphs, index))
             if char.isspace():
-                text = text and text.rstrip() + " "
+                if runs:
+                    runs[-1].text = runs[-1].text.rstrip() + " "
                 continue
             left, _, right, _ = glyphs.get_charbox(index, loose=True)
-            matrix = raw.FS_MATRIX()
             raw.FPDFText_GetMatrix(glyphs, index, matrix)
             size = raw.FPDFText_GetFontSize(glyphs, index) * math.hypot(matrix.c, matrix.d)
-            if text and abs(matrix.f - base) < size / 2 and -size < left - end < size:
-                text += char
-                start, top, _, bottom = runs.pop()[1]
-                runs.append((text, (start, top, right - x, bottom)))
+            glyph = Span(left - x, y - matrix.f - 0.9 * size, right - x, y - matrix.f + 0.2 * size, char, size)
+            if runs and abs(runs[-1].y - glyph.y) < size / 2 and -size < glyph.left - runs[-1].right < size:
+                runs[-1].text += char
+                runs[-1].right = glyph.right
             else:
-                text, base = char, matrix.f
-                runs.append((text, (left - x, y - base - 0.8 * size, right - x, y - base + 0.2 * size)))
-            end = right
-    # PDFium gives a character beyond the first plane as two halves.
-    whole = [(repair(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")), box) for text, box in runs]
-    again = layer_of([run for run in whole if run[0].strip()], layer.page)
+                raw.FPDFText_GetFontInfo(glyphs, index, font, len(font), None)
+                glyph.bold = b"bold" in font.value.lower()
+                runs.append(glyph)
+    for run in runs:
+        # PDFium gives a character beyond the first plane as two halves.
+        run.text = repair(run.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")).strip()
+    again = layer_of([run for run in runs if run.text], layer.page)
     again.rules, again.shades = layer.rules, layer.shades
     return again

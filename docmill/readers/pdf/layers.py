@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi$|cmbx|sfbx|cmb\d", re.IGNORECASE)
 _MONO = re.compile(r"mono|courier|consol|menlo|cmtt|cmsltt|sftt|nimbusmon|typewriter|sourcecode|zi4", re.IGNORECASE)
 _EXPONENT = re.compile(r"(\d+)(?:<sup>|\$?\^\{)([-−]?\d+)(?:</sup>|\})")
+_TICK = "[x]"
+_PASSWORD_FLAG = 1 << 13
 _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 
 
@@ -41,6 +43,7 @@ def _parse(data: bytes, password: str | None, numbers: Sequence[int], **more: An
         extract_links=False,
         extract_blocks=True,
         extract_form_fields=True,
+        extract_annotations=True,
         extract_vector_graphics=True,
         emit_word_boxes=True,
         **more,
@@ -81,7 +84,10 @@ def _layer(page: "ParsedPage", turn: int) -> Layer:
             # Read flat, ten with a raised six would be a hundred and six.
             for base, power in _EXPONENT.findall(blocks[span.block].text or "") if index in owners else ():
                 span.text = re.sub(rf"\b{base}{power}\b", base + power.translate(_RAISED), span.text, count=1)
-        if _turn_of(page.text_items[index]):  # a stamp up the margin would land inside a sentence
+    # A stamp up the margin would land inside a sentence.
+    level = {span.block for span, item in zip(spans, page.text_items, strict=True) if not _turn_of(item)}
+    for index, (span, item) in enumerate(zip(spans, page.text_items, strict=True)):
+        if _turn_of(item) and span.block in level:
             span.block, span.hint = len(blocks) + index, ""
     layer.spans = [span for span in spans if span.text]
     layer.tables = [box for block, box in zip(blocks, boxes, strict=True) if block.kind in ("table", "grid_fallback")]
@@ -101,12 +107,13 @@ def _layer(page: "ParsedPage", turn: int) -> Layer:
 def _span(item: "TextItem") -> Span:
     font, size = item.font_name or "", item.font_size or 0
     height = item.width if _turn_of(item) % 180 else item.height
-    words = [(word.x, word.x + word.width, repair(word.text)) for word in item.words]
+    text = repair(item.text)
+    words = [(w.x, w.x + w.width, w.text if text == item.text else repair(w.text)) for w in item.words]
     # An item has the font of its first letter, so the widths must show that the rest is in it too.
-    pitches = [(right - left) / len(text) for left, right, text in words if text] if _MONO.search(font) else []
+    pitches = [(right - left) / len(word) for left, right, word in words if word] if _MONO.search(font) else []
     return Span(
         *_rect(item).edges,
-        text=repair(item.text).strip(),
+        text=text.strip(),
         size=size if 0.6 * size <= height <= 1.7 * size else height / 1.15,  # many files scale a 1-point font
         bold=bool(_BOLD.search(font)),
         mono=bool(pitches) and max(pitches) < 1.15 * min(pitches),
@@ -127,17 +134,21 @@ def _nearest(span: Span, boxes: list[Rect], texts: list[str]) -> int:
 
 
 def _add_answers(page: "ParsedPage", layer: Layer) -> None:
-    """Adds the ticks of a filled form, and the values that the file keeps without drawing them."""
+    """Adds what was filled in but is not among the page's text: ticks, values with no appearance, typed notes."""
+    answers = [(note.rect, note.contents) for note in page.annotations or () if note.subtype.lower() == "freetext"]
     for field in page.form_fields or ():
-        value = "[x]" if field.checked else "" if field.type in ("checkbox", "radio") else field.value or ""
-        if not (field.rect and value.strip()) or field.field_flags & 1 << 13:  # that bit marks a password
+        if field.type in ("checkbox", "radio"):
+            answers.append((field.rect, _TICK if field.checked else None))
+        elif not field.field_flags & _PASSWORD_FLAG:
+            answers.append((field.rect, field.value))
+    for rect, answer in answers:
+        if not (rect and answer and (text := " ".join(repair(answer).split()))):
             continue
-        box = _rect(field.rect)
-        drawn = [span for span in layer.spans if box.holds(span)]
-        if field.checked:
-            layer.spans = [span for span in layer.spans if span not in drawn or len(span.text) > 1]
-        elif drawn or any(box.touches(span) and value in span.text for span in layer.spans):
+        box = _rect(rect)
+        if text == _TICK:
+            layer.spans = [span for span in layer.spans if len(span.text) > 1 or not box.holds(span)]
+        elif letters(text) in letters("".join(span.text for span in layer.spans if box.touches(span))):
             continue
         label = min(layer.spans, key=lambda span: 10 * abs(span.y - box.y) - span.shared_width(box), default=None)
         size, block = (label.size, label.block) if label else (10, 0)
-        layer.spans.append(Span(*box.edges, repair(value), size, block=block))
+        layer.spans.append(Span(*box.edges, text, size, block=block))

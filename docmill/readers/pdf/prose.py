@@ -161,7 +161,8 @@ def _settle(piece: Piece, following: Piece | None, body: float) -> None:
         piece.kind = "paragraph"
     elif piece.kind == "heading":
         runs_on = lines[-1].hint != "heading" and (len(lines) > 2 or text[-1] == "." or first.bold > lines[-1].bold)
-        if not titular or runs_on or (text[0].islower() and text[-1] == "."):
+        plain = text[0].islower() or (not first.bold and first.size < 1.05 * body)
+        if not titular or runs_on or (plain and text[-1] == "."):
             piece.kind = "paragraph"
     elif piece.kind == "paragraph" and titular and following and _looks_like_a_title(piece, following, body):
         piece.kind = "heading"

@@ -105,7 +105,7 @@ class PdfReader(PartedReader):
 
         pages = [page for part in results for page in part]
         with open_pdf(stream.data, self.password_env) as pdf:
-            total, metadata, bookmarks = len(pdf), pdf.metadata(), read_bookmarks(pdf)
+            total, metadata, problems, bookmarks = len(pdf), pdf.metadata(), pdf.left_out(), read_bookmarks(pdf)
         if not self.keep_headers_footers:
             remove_running_lines(pages)
         anchors = anchor(bookmarks, pages)
@@ -118,7 +118,7 @@ class PdfReader(PartedReader):
             }
         elif self.pages_per_document is not None:
             cuts = {(page.number, 0): {} for page in pages[:: self.pages_per_document or len(pages)]}
-        return compose(pages, total, metadata, cuts)
+        return compose(pages, total, metadata, cuts, problems)
 
 
 def _runs(numbers: list[int], size: int) -> list[list[int]]:

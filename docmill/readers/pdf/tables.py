@@ -92,15 +92,14 @@ def _has_axis(words: list[Span]) -> bool:
 
 def _grown(region: Rect, spans: list[Span]) -> Rect:
     """Takes in the lines above and below that keep to the table's columns."""
-    words = [word for span in spans if span.shared_width(region) > 0 for word in words_of(span)]
-    lines = [phrases(row, []) for row in rows_of(words)]
-    inside = [index for index, line in enumerate(lines) if region.top <= line[0].y <= region.bottom]
-    columns = columns_of([lines[index] for index in inside], [])
+    rows = rows_of(span for span in spans if span.shared_width(region) > 0)
+    inside = [index for index, row in enumerate(rows) if any(map(region.holds, row))]
+    columns = columns_of([_phrased(rows[index]) for index in inside], [])
     if len(columns) < 2:
         return region
-    for upward, beyond in ((True, lines[: inside[0]][::-1]), (False, lines[inside[-1] + 1 :])):
+    for upward, beyond in ((True, rows[: inside[0]][::-1]), (False, rows[inside[-1] + 1 :])):
         edge, labels, in_header = region, 0, False
-        for line in beyond:
+        for line in map(_phrased, beyond):
             box = Rect(*around(line))
             # A line that titles every column but the first may stand further off.
             titles = upward and len(line) == len(columns) - 1 > 1 and box.left > columns[0].right
@@ -121,6 +120,10 @@ def _grown(region: Rect, spans: list[Span]) -> Rect:
             else:
                 break
     return region
+
+
+def _phrased(row: list[Span]) -> Line:
+    return phrases([word for span in row for word in words_of(span)], [])
 
 
 def _fits(line: Line, columns: list[Rect]) -> bool:

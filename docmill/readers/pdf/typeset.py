@@ -1,42 +1,39 @@
-"""Writes text with known places as a PDF, so that a scan goes through the same layout analysis as any other page."""
+"""Gives text with known places a reading order, by showing liteparse a PDF that has the same layout."""
 
-from collections.abc import Sequence
+import re
 
 from docmill.readers.pdf.layers import read_layers
-from docmill.readers.pdf.page import Layer, Page
-from docmill.records import Box
+from docmill.readers.pdf.page import Layer, Page, Span
 
 
-def layer_of(lines: Sequence[tuple[str, Box]], page: Page) -> Layer:
-    layer = read_layers(_typeset(lines, page.width, page.height), None, [1])[1]
-    layer.page = page
-    return layer
+def layer_of(spans: list[Span], page: Page) -> Layer:
+    """Only order, kinds and tables are taken from that PDF. The text stays as it is given."""
+    model = read_layers(_typeset(spans, page), None, [1])[1]
+    for span in spans:
+        if like := min(model.spans, key=lambda s: 9 * abs(s.y - span.y) - s.shared_width(span), default=None):
+            span.block, span.hint = like.block, span.hint or like.hint
+        pitch = span.width / len(span.text)
+        span.words = span.words or [
+            (span.left + word.start() * pitch, span.left + word.end() * pitch, word[0])
+            for word in re.finditer(r"\S+", span.text)
+        ]
+    return Layer(page, spans, model.tables)
 
 
-def _typeset(lines: Sequence[tuple[str, Box]], width: float, height: float) -> bytes:
-    """One page on which each text fills its box. It is for reading only: its font has no glyphs."""
-    codes = {char: code for code, char in enumerate(sorted({char for text, _ in lines for char in text}), 1)}
+def _typeset(spans: list[Span], page: Page) -> bytes:
     content = []
-    for text, (left, top, right, bottom) in lines:
-        size = max(bottom - top, 1)
-        stretch = max(right - left, 1) / (len(text) * size / 2)
-        shown = "".join(f"{codes[char]:04x}" for char in text)
-        matrix = f"{stretch:.4f} 0 0 1 {left:.2f} {height - bottom + size / 5:.2f}"
-        content.append(f"BT /F {size:.2f} Tf {matrix} Tm <{shown}> Tj ET")
-    pairs = (f"1 beginbfchar <{code:04x}> <{char.encode('utf-16-be').hex()}> endbfchar" for char, code in codes.items())
+    for span in spans:
+        size, shown = max(span.size, 1), re.sub("[^ -~]", "e", span.text).encode().hex()
+        stretch = max(span.width, 1) / (len(span.text) * size / 2)
+        matrix = f"{stretch:.4f} 0 0 1 {span.left:.2f} {page.height - span.y - 0.3 * size:.2f}"
+        content.append(f"BT /{'B' if span.bold else 'R'} {size:.2f} Tf {matrix} Tm <{shown}> Tj ET")
+    font = f"/Type /Font /Subtype /Type1 /FirstChar 32 /LastChar 126 /Widths [{'500 ' * 95}] /BaseFont"
     return pdf_of(
         "<< /Type /Catalog /Pages 2 0 R >>",
         "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
-        f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 {width:.2f} {height:.2f}] /Contents 4 0 R"
-        " /Resources << /Font << /F 5 0 R >> >> >>",
+        f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 {page.width:.2f} {page.height:.2f}] /Contents 4 0 R"
+        f" /Resources << /Font << /R << {font} /Helvetica >> /B << {font} /Helvetica-Bold >> >> >> >>",
         stream_of("\n".join(content)),
-        "<< /Type /Font /Subtype /Type0 /BaseFont /Plain /Encoding /Identity-H /DescendantFonts [6 0 R]"
-        " /ToUnicode 7 0 R >>",
-        "<< /Type /Font /Subtype /CIDFontType2 /BaseFont /Plain /DW 500"
-        " /CIDSystemInfo << /Registry (Adobe) /Ordering (Identity) /Supplement 0 >>"
-        " /FontDescriptor << /Type /FontDescriptor /FontName /Plain /Flags 32 /Ascent 800 /Descent -200"
-        " /FontBBox [0 -200 500 800] >> >>",
-        stream_of("\n".join(("begincmap 1 begincodespacerange <0000> <ffff> endcodespacerange", *pairs, "endcmap"))),
     )
 
 
