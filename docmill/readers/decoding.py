@@ -48,7 +48,7 @@ def decode(data: bytes, charset: str | None = None) -> tuple[str, str]:
 
 
 def decode_labelled(data: bytes, label: str | None) -> str:
-    """Text within a mail or an Office file. Its charset label is often missing, or narrower than what was used."""
+    """Text within a mail, an archive or an Office file. Its label is often missing, wrong or too narrow."""
     label = (label or "").lower()
     for charset in (*_MEANT.get(label, (label,)), None):
         with suppress(FileError, LookupError):

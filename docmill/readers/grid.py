@@ -82,7 +82,7 @@ def _names_groups(row: Row) -> bool:
 
 
 def _under_groups(groups: Row, names: Row) -> Row:
-    spread = accumulate(groups, lambda left, group: group or left)
+    spread: Iterable[str] = accumulate(list(groups), lambda left, group: group or left)
     return [f"{group} {name}".strip() for group, name in zip(spread, names, strict=True)]
 
 

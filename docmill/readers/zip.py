@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from docmill.errors import FileError
 from docmill.readers.base import Limits, Reader
-from docmill.readers.decoding import decode
+from docmill.readers.decoding import decode_labelled
 from docmill.readers.draft import Draft
 from docmill.readers.members import Members
 from docmill.records import ByteStream, Parsed
@@ -49,10 +49,9 @@ def open_zip(data: bytes) -> zipfile.ZipFile:
 def _named(entries: list[zipfile.ZipInfo]) -> list[tuple[str, zipfile.ZipInfo]]:
     """Windows writes names in the system's charset, and macOS in UTF-8, and neither says so."""
     unmarked = [entry for entry in entries if not entry.flag_bits & _UTF8_NAME and not entry.orig_filename.isascii()]
-    names = {}
-    if unmarked:
-        _, charset = decode(b"\n".join(entry.orig_filename.encode("cp437") for entry in unmarked))
-        names = {entry: entry.orig_filename.encode("cp437").decode(charset) for entry in unmarked}
+    # One name is too short to tell its charset by, so they are decoded together.
+    listing = "\n".join(re.sub("[\r\n]", " ", entry.orig_filename) for entry in unmarked).encode("cp437")
+    names = dict(zip(unmarked, decode_labelled(listing, "utf-8").split("\n"), strict=False))
     return [(names.get(entry, entry.filename).replace("\\", "/"), entry) for entry in entries]
 
 
