@@ -22,6 +22,8 @@ from docmill.store.choices import Choices
 from docmill.store.manifest import STAGES, Manifest
 
 if TYPE_CHECKING:
+    from threading import Event
+
     import pyarrow.dataset as ds
 
     from docmill.query.answer import Answer, AnswerStream, AskOptions
@@ -29,8 +31,13 @@ if TYPE_CHECKING:
     from docmill.query.evaluate import EvalOptions, Evaluation
     from docmill.query.export import ExportOptions
     from docmill.query.filters import FilterOptions
+    from docmill.query.lineage import Lineage
+    from docmill.query.plan import Plan
     from docmill.query.search import Mode, SearchOptions
     from docmill.query.status import Status
+    from docmill.query.verify import Verification
+    from docmill.stages.purge import Purge
+    from docmill.stages.rollback import State
 
 Place = str | os.PathLike[str]
 
@@ -76,9 +83,7 @@ class Corpus:
         self.folder.mkdir(parents=True, exist_ok=True)
         project = Project(self.folder, self._config)
         with project.locked(waiting), Pipeline(project, progress) as pipeline:
-            choices = sync.choose(project, sources, forget)
-            if choices.paused and scheduled:
-                raise DocmillError("Scheduled syncs wait since the last rollback. To resume them, run: docmill sync")
+            choices = sync.choose(project, sources, forget, scheduled)
             return self._sync(pipeline, replace(choices, paused=False), Request(confirm_deletes, retry, forget), until)
 
     def _sync(self, pipeline: Pipeline, choices: Choices, request: Request, until: str = "search_index") -> SyncReport:
@@ -105,6 +110,101 @@ class Corpus:
                 runs.sync(pipeline, inventory, [])
             return sync.report(pipeline, started, stop.stage)
         return sync.report(pipeline, started, None if until == "search_index" else until)
+
+    def watch(self, *sources: Place, stop: "Event | None" = None) -> Iterator[SyncReport | Exception]:
+        """Syncs whenever a source changes, until `stop` is set. Yields each report or error that has news."""
+        from threading import Event
+
+        from docmill.stages.watch import cues
+
+        project = self.project
+        with project.locked():
+            choices = sync.choose(project, sources)
+            if not project.sources(choices):
+                raise DocmillError("There is no source yet. Name one: docmill sync FOLDER --watch")
+            choices.write(project.store)
+        pipeline, said = Pipeline(project), None
+        try:
+            for _ in cues(lambda: self.project, stop or Event()):
+                outcome: SyncReport | Exception
+                try:
+                    pipeline = pipeline.renewed(self.project)
+                    with pipeline.project.locked():
+                        outcome = self._sync(pipeline, sync.choose(pipeline.project, scheduled=True), Request())
+                except (DocmillError, OSError) as error:
+                    outcome = error
+                news = str(outcome) if isinstance(outcome, Exception) else (outcome.held, outcome.warnings)
+                if news != said or pipeline.run_ids:
+                    yield outcome
+                said, pipeline.run_ids = news, []
+        finally:
+            pipeline.release_workers()
+
+    def plan(self, *sources: Place, confirm_deletes: bool = False, retry: bool = False) -> "Plan":
+        """What a sync would do, why, and what it would cost. Changes nothing."""
+        from docmill.query.plan import plan
+
+        return plan(self.project, sync.choose(self.project, sources), Request(confirm_deletes, retry))
+
+    def lineage(self, name: Place) -> "Lineage":
+        """A file's or a chunk's way through the stages, or why the file is not in the index."""
+        from docmill.query.lineage import lineage
+
+        return lineage(self.project, os.fspath(name))
+
+    def verify(self, repair: bool = False) -> "Verification":
+        """Compares the sources, the Parquet files and the index. A repair is a sync that trusts none of the faulty."""
+        from docmill.query.verify import verify
+
+        project = self.project
+        with project.locked(), Pipeline(project) as pipeline:
+            choices = sync.choose(project, scheduled=repair)
+            found, differing = verify(project, clear=repair)
+            if found.ok or not repair:
+                return found
+            self._sync(pipeline, choices, Request(reread=differing))
+            left, _ = verify(project)
+            return replace(left, repaired=sorted(set(found.faults) - set(left.faults)))
+
+    def history(self) -> list["State"]:
+        """The kept states of the index, oldest first."""
+        from docmill.stages.rollback import states
+
+        return states(self.project)
+
+    def rollback(self, number: int | None = None) -> "State":
+        """Returns the index to an earlier state. Scheduled syncs then wait until `sync` is called."""
+        from docmill.stages.rollback import roll_back
+
+        with self.project.locked(), Pipeline(self.project) as pipeline:
+            state = roll_back(pipeline.project, number)
+            write.write(pipeline)
+        return state
+
+    def purge(self, path: Place) -> "Purge":
+        """Erases a file or a folder from all that is stored, and keeps it out of later syncs."""
+        from docmill.query.find import to_purge
+        from docmill.stages.purge import purge
+        from etl_assets.instance import forget
+
+        with self.project.locked(), Pipeline(self.project) as pipeline:
+            name = to_purge(pipeline.project, os.fspath(path))
+            result = purge(pipeline.project, name)
+            forget(pipeline.project, [name, *result.erased])
+            write.write(pipeline)
+        return result
+
+    def unpurge(self, path: Place) -> str:
+        """Lets syncs index a purged file or folder again. Returns its name."""
+        from docmill.query.find import among
+
+        project = self.project
+        with project.locked():
+            choices = Choices.read(project.store)
+            if not (name := among(project, os.fspath(path), choices.purged)):
+                raise DocmillError(f"{path} is not purged. These are: {', '.join(choices.purged) or 'none'}.")
+            replace(choices, purged=[other for other in choices.purged if other != name]).write(project.store)
+        return name
 
     def search(self, query: str, k: int = 10, mode: "Mode" = "hybrid", **options: "Unpack[SearchOptions]") -> list[Hit]:
         """The best `k` chunks, each with its place."""

@@ -62,6 +62,8 @@ def command(function: Callable[..., bool | None]) -> click.Command:
         except (DocmillError, FileError, OSError) as error:
             note(f"docmill: {' '.join(str(error).splitlines())}")
             sys.exit(COULD_NOT_RUN)
+        except click.ClickException:
+            raise
         except KeyboardInterrupt:
             note("Stopped. Work that was done is kept.")
             sys.exit(INTERRUPTED)
@@ -89,3 +91,10 @@ def corpus() -> "Corpus":
 
 def wants_json() -> bool:
     return bool(click.get_current_context().meta.get("docmill.json"))
+
+
+def again(arguments: str) -> str:
+    """A command for this project, ready to paste."""
+    import shlex
+
+    return f"docmill {arguments}" + ("" if folder() == "." else f" --project {shlex.quote(folder())}")

@@ -20,6 +20,8 @@ class Sync(Options):
     """A larger delete is held for confirmation when it is more than this share of its source."""
     history: int = Field(10, ge=0)
     """Earlier states that `rollback` can return to."""
+    poll_seconds: float = Field(60, gt=0)
+    """How often `sync --watch` lists the sources, for those that send no events: buckets, URLs, network drives."""
 
 
 class Storage(Options):

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from docmill.errors import DocmillError
 from docmill.project import Project
 from docmill.sources.listing import printable
+from docmill.store.choices import Choices
 
 
 def label(project: Project, name: str) -> str:
@@ -37,3 +38,19 @@ def among(project: Project, name: str, sources: Iterable[str]) -> str | None:
     if len(found) > 1:
         raise DocmillError(f"{name} could be {found[0]} or {found[1]}. Give more of its path.")
     return found[0] if found else None
+
+
+def to_purge(project: Project, name: str) -> str:
+    """The file or folder that `name` means. It may be gone from its source, or not synced yet."""
+    from docmill.stages.purge import known_sources
+
+    files = known_sources(project) | set(Choices.read(project.store).purged)
+    folders = {"/".join(parts[:end]) for parts in (file.split("/") for file in files) for end in range(1, len(parts))}
+    # A path that is there means itself, and never another file whose name ends the same way.
+    here = label(project, name)
+    inside = any(here.startswith(f"{source.name}/") or source.name == "." for source in project.sources())
+    if os.path.lexists(name) and inside and here != ".":
+        return here
+    if found := among(project, name.rstrip("/"), files | folders):
+        return found
+    raise DocmillError(f"No file or folder called {name} is in any source, or ever was indexed.")

@@ -1,6 +1,7 @@
 """The account of every file."""
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 
 from docmill.project import Project
@@ -48,18 +49,20 @@ def status(project: Project) -> Status:
         parquet={stage: [store.url(name) for name in project.current_files(stage)] for stage in STAGES},
         table=table and store.url(f"index/{table.name}.lance"),
         table_version=table and table.version,
-        embedder=manifest.embedder.get("model") or manifest.embedder.get("use"),
+        embedder=manifest.model or None,
         paused=choices.paused,
         last_sync=report and SyncReport.from_dict(report),
     )
 
 
-def file_states(project: Project, manifest: Manifest) -> list[FileStatus]:
-    """What the index holds, corrected by what the last listing found."""
+def file_states(project: Project, manifest: Manifest, only: Container[str] | None = None) -> list[FileStatus]:
+    """What the index holds, corrected by what the last listing found. `only` names the shards to look at."""
     store = project.store
     inventory = Inventory.read(store)
-    files = {file.file_id: file for shard in manifest.shards.values() for file in account(store, shard.files)}
-    for shard in () if Choices.read(store).paused else inventory.shards:
+    published = [shard.files for key, shard in manifest.shards.items() if only is None or key in only]
+    files = {file.file_id: file for names in published for file in account(store, names)}
+    listed = [] if Choices.read(store).paused else [key for key in inventory.shards if only is None or key in only]
+    for shard in listed:
         live = manifest.shards[shard].files["raw_files"] if shard in manifest.shards else None
         behind = live != project.files(inventory, shard)["raw_files"]
         if not behind and not inventory.held:

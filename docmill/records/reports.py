@@ -29,7 +29,7 @@ class SyncReport(Record):
     """Rows now in the index."""
     unenriched: int = 0
     """Chunks that are searchable, but whose enrichment failed."""
-    stages: dict[str, dict[str, float]] = field(default_factory=dict, repr=False)
+    stages: dict[str, dict[str, int | float]] = field(default_factory=dict, repr=False)
     """What each stage that ran counted."""
     failures: dict[str, str] = field(default_factory=dict, repr=False)
     """Some of the failed files, with reasons. `status` has them all."""

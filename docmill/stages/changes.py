@@ -36,7 +36,7 @@ class Changes:
         }
         self.kept: dict[str, list[Entry]] = {}
         """Each shard's files, less those that are deleted."""
-        self.held: dict[str, int] = {}
+        self.renamed: dict[str, str] = {}
         self.warnings = self._listing_warnings()
 
         unseen = {name: {file.path: file for file in listing.files} for name, listing in found.listings.items()}
@@ -117,6 +117,7 @@ class Changes:
             if content and by_content.get(content):
                 shard, old = by_content[content].pop()
                 self.kept[shard].append(entry._replace(attempt=old.attempt))
+                self.renamed[entry.source] = old.source
             else:
                 really_new.append(entry)
         self.new = really_new
@@ -141,7 +142,6 @@ class Changes:
                 hold = hold or count > max(limits.hold_files, limits.hold_share * totals[name])
             if hold:
                 self.kept[shard].append(entry._replace(held=True))
-                self.held[name] = self.held.get(name, 0) + 1
 
     def _listing_warnings(self) -> list[str]:
         warnings = []

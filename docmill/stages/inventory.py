@@ -1,7 +1,8 @@
 """Compares the sources with the last inventory, and gives each new file a shard to stay in."""
 
 import os
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 
 from docmill.errors import DocmillError
 from docmill.project import Project
@@ -18,6 +19,8 @@ class Survey:
     inventory: Inventory
     entries: dict[str, list[Entry]] = field(default_factory=dict)
     """Those of the shards whose listing differs from the saved one."""
+    renamed: dict[str, str] = field(default_factory=dict)
+    """Each renamed file's old name, by its new one."""
 
     def save(self, project: Project) -> None:
         for shard, entries in self.entries.items():
@@ -45,6 +48,14 @@ def survey(project: Project, choices: Choices, request: Request) -> Survey:
     before = {shard: old.entries(project.store, shard) for shard in old.shards}
     changes = Changes(project, found, before, live, request)
     after = _placed(changes.kept, changes.new, project)
+    # A delete that is held is looked at every time, as the limits for holding it may have changed.
+    settled = not any(entry.recheck or entry.held for files in after.values() for entry in files)
+    noted = replace(old, seen=seen if settled else "", warnings=changes.warnings)
+    return replace(revised(noted, before, after), renamed=changes.renamed)
+
+
+def revised(old: Inventory, before: dict[str, list[Entry]], after: dict[str, list[Entry]]) -> Survey:
+    """The inventory whose shards hold `after`. Only a shard whose files differ gets a new edition, and so a run."""
     shards, entries = {}, {}
     for shard, files in after.items():
         files.sort()
@@ -56,9 +67,8 @@ def survey(project: Project, choices: Choices, request: Request) -> Survey:
             edition = old.shards[shard].edition if same else token
             shards[shard] = ShardListing(f"inventory/{shard}.{token}.parquet", edition, len(files))
             entries[shard] = files
-    # A delete that is held is looked at every time, as the limits for holding it may have changed.
-    settled = not any(entry.recheck or entry.held for files in after.values() for entry in files)
-    return Survey(Inventory(shards, seen if settled else "", changes.held, changes.warnings), entries)
+    held = Counter(entry.source_name for files in after.values() for entry in files if entry.held)
+    return Survey(replace(old, shards=shards, held=dict(held)), entries)
 
 
 def _placed(shards: dict[str, list[Entry]], new: list[Entry], project: Project) -> dict[str, list[Entry]]:

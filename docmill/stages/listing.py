@@ -38,7 +38,12 @@ class Look:
         return digest(files.hexdigest(), self.purged)
 
     def is_purged(self, source: str) -> bool:
-        return any(source == name or source.startswith(name + "/") for name in self.purged)
+        return any(is_under(source, name) for name in self.purged)
+
+
+def is_under(source: str, name: str) -> bool:
+    """Whether the file is `name`, or lies in the folder `name`."""
+    return source == name or source.startswith(name + "/")
 
 
 def look(project: Project, choices: Choices) -> Look:

@@ -44,6 +44,14 @@ class Pipeline:
     def __exit__(self, *_: object) -> None:
         self.release_workers()
 
+    def renewed(self, project: Project) -> "Pipeline":
+        """For the next sync of a long-lived process: new counts and budget, but the workers that are already up."""
+        pipeline = Pipeline(project, self.progress)
+        if project is self.project and "pool" in self.__dict__:
+            pipeline.pool = self.__dict__.pop("pool")
+        self.release_workers()
+        return pipeline
+
     def release_workers(self) -> None:
         if pool := self.__dict__.pop("pool", None):
             pool.close()

@@ -76,7 +76,10 @@ def prepare(store: Store, live: Manifest, draft: Manifest, files: ShardFiles) ->
         # Only the table needed mending, which is no new state to go back to.
         manifest = live
     else:
-        number, earlier = (live.number + 1, {}) if live.complete or not live.number else (live.number, live.changes)
+        # Early results and the state that they lead to are one entry of the history.
+        continued = live.number and not live.complete
+        number = live.number if continued else max(live.number, history.last_number(store)) + 1
+        earlier = live.changes if continued else {}
         now = datetime.now(UTC).isoformat(timespec="seconds")
         manifest = replace(manifest, number=number, time=now, changes=dict(changes + Counter(earlier)))
     return replace(manifest, table=_table(store, live, manifest)), changes

@@ -19,9 +19,13 @@ REPORT = "last_sync.json"
 ASSETS = ("inventory", *STAGES, "search_index")
 
 
-def choose(project: Project, places: Sequence[str | os.PathLike[str]], forget: Sequence[str] = ()) -> Choices:
+def choose(
+    project: Project, places: Sequence[str | os.PathLike[str]] = (), forget: Sequence[str] = (), scheduled: bool = False
+) -> Choices:
     """The saved choices, with sources added and dropped."""
     choices = Choices.read(project.store)
+    if choices.paused and scheduled:
+        raise DocmillError("Syncing waits since the last rollback, so as not to undo it. To resume, run: docmill sync")
     names = [memo["name"] for memo in choices.sources]
     if unknown := [name for name in forget if name not in names]:
         raise DocmillError(
@@ -39,9 +43,8 @@ def report(pipeline: Pipeline, started: float, stopped_at: str | None = None) ->
     """Says what was done, and saves that for `status` and the freshness check."""
     store = pipeline.project.store
     inventory, manifest = Inventory.read(store), Manifest.read(store)
-    stages = {
-        stage: {key: round(value, 6) for key, value in counts.items()} for stage, counts in pipeline.counts.items()
-    }
+    counted = pipeline.counts
+    stages = {stage: {k: round(n, 6) for k, n in counted[stage].items()} for stage in ASSETS if counted.get(stage)}
     states, changes = manifest.counts(), pipeline.counts["search_index"]
     good = states["indexed"] + states["partly_read"] + states["empty"]
     held = sum(inventory.held.values())

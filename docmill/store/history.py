@@ -27,6 +27,10 @@ def kept(store: Store) -> list[Manifest]:
     return [Manifest.read(store, name) for name in store.names(FOLDER) if name.endswith(".json")]
 
 
+def last_number(store: Store) -> int:
+    return max((int(name[len(FOLDER) + 1 : -5]) for name in store.names(FOLDER) if name.endswith(".json")), default=0)
+
+
 def is_recorded(store: Store, manifest: Manifest) -> bool:
     return store.exists(_entry(manifest))
 

@@ -1,7 +1,7 @@
 """The one file that says what is live: the table, its version, its query model and the Parquet behind it."""
 
 from collections import Counter
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Final
 
 from docmill.store.files import Store
@@ -60,6 +60,14 @@ class Manifest:
 
     def write(self, store: Store, name: str = "manifest.json") -> None:
         store.write_json(name, asdict(self))
+
+    @property
+    def model(self) -> str:
+        return str(self.embedder.get("model") or self.embedder.get("use") or "")
+
+    def to_rebuild(self) -> "Manifest":
+        """The same state, but the next publish builds its table anew. Searchers go on using the old one till then."""
+        return replace(self, table=self.table and replace(self.table, layout=""))
 
     def files(self, stage: str) -> list[str]:
         return [shard.files[stage] for shard in self.shards.values()]

@@ -2,17 +2,20 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 from docmill.records import Block, Parsed, Section
 from docmill.store.schemas import to_json
 
+_OF_A_BLOCK = [field.name for field in fields(Block)]
+
 
 def to_row(parsed: Parsed) -> dict[str, Any]:
     return {
         "text": parsed.text,
-        "blocks": [(b.kind, b.start, b.end, b.headings, b.page, b.box, b.place, b.continues) for b in parsed.blocks],
-        "sections": [(s.start, s.end, to_json(s.metadata)) for s in parsed.sections],
+        "blocks": [{name: getattr(block, name) for name in _OF_A_BLOCK} for block in parsed.blocks],
+        "sections": [{"start": s.start, "end": s.end, "metadata": to_json(s.metadata)} for s in parsed.sections],
         "metadata": to_json(parsed.metadata),
         "pages": parsed.pages,
         "unread_pages": parsed.unread_pages,
