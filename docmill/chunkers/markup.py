@@ -26,7 +26,7 @@ _INLINE = re.compile(
     | __(?<!\w__)(?P<heavy>[^\s_]++\ [^_]++)__(?!\w)
     | ~~(?P<struck>[^\s~][^~]*+)~~
     | <(?P<address>(?:https?://|mailto:)[^\s<>]++)>
-    | <!--(?P<comment>(?:[^<>])*+)(?<=--)> | </?(?P<tag>{_TAGS})(?:\ [\w-]++=[^<>]*+|\ ?/)?>
+    | <!--(?P<comment>[^<>]*?)--> | </?(?:{_TAGS})(?:\ [\w-]++=[^<>]*+|\ ?/)?>
     | &(?P<entity>\#?\w{{2,8}});
     | \.(?:\ ?\.){{3,}}+ | …(?:\ ?…)++ | ·(?:\ ?·){{3,}}+
     | ----++ | ====++ | ____++ | \*\*\*\*++ | ~~~~++ | ──++ | ━━++ | ══++
@@ -35,8 +35,9 @@ _INLINE = re.compile(
 )
 _VERBATIM = frozenset(("escaped", "quoted", "code", "address"))
 _MARKERS = re.compile(r"^[ \t]*+(?:>[ \t]*+|[-*+•][ \t]++)++", re.MULTILINE)
+_DEFINITION = re.compile(r"^\[[^\[\]^\n]++\]: (?:https?://|[./#])\S*+$", re.MULTILINE)
 _HEADING = re.compile(r"\A *#{1,6}(?= )| #+\Z|\n *[=-]+\Z")
-_FENCE = re.compile(r"^[ \t>]*+(?:```|~~~).*", re.MULTILINE)
+_FENCE = re.compile(r"^[ \t>]*+(?:```|~~~)[`~]*+[\w+#-]*+", re.MULTILINE)
 _DRAWN = re.compile(r"----++(?:\+-++)*+|====++|──++")
 _DELIMITER_ROW = re.compile(r"\n[ |:]*+-[-|: ]*+(?=\n|\Z)")
 _SPACES = re.compile(r"  +")
@@ -45,7 +46,8 @@ _BREAKS = re.compile(r"\n\s+")
 
 def masked(parsed: Parsed) -> str:
     """The text at its own length, with `HIDDEN` or a space for each character of markup."""
-    text, parts, at = parsed.text, [], 0
+    text, at = parsed.text, 0
+    parts: list[str] = []
     for block in parsed.blocks:
         parts += (text[at : block.start], _MASKS[block.kind](text[block.start : block.end]))
         at = block.end
@@ -74,7 +76,7 @@ def _blank(match: re.Match[str]) -> str:
 
 def _unmark(match: re.Match[str]) -> str:
     kind = match.lastgroup
-    if kind is None or kind in ("tag", "comment"):
+    if kind is None:
         return _blank(match)
     if kind == "entity":
         return html.unescape(match[0]).ljust(len(match[0]), HIDDEN)
@@ -99,7 +101,7 @@ def _table(text: str) -> str:
 
 _MASKS: dict[BlockKind, Callable[[str], str]] = {
     "heading": lambda text: _inline(_HEADING.sub(_hide, text)),
-    "paragraph": _inline,
+    "paragraph": lambda text: _inline(_DEFINITION.sub(_hide, text) if text.startswith("[") else text),
     "figure": _inline,
     "list_item": _marked,
     "quote": _marked,

@@ -5,6 +5,9 @@ import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, ValidationInfo
 
 from docmill.errors import DocmillError
 
@@ -14,13 +17,22 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _SAMPLES, _SAMPLE_BYTES = 32, 4096
 
 
+def _from_project(model: str, info: ValidationInfo) -> str:
+    folder = Path((info.context or {}).get("folder", ""), Path(model).expanduser())
+    return str(folder.resolve()) if model and folder.is_dir() else model
+
+
+ModelName = Annotated[str, AfterValidator(_from_project)]
+"""A Hugging Face name, or a folder by its path from the project folder."""
+
+
 def is_hub_name(model: str) -> bool:
-    return _HUB_NAME.fullmatch(model) is not None and local_folder(model) is None
+    return _HUB_NAME.fullmatch(model) is not None
 
 
 def local_folder(model: str) -> Path | None:
-    folder = Path(model).expanduser()
-    return folder if folder.is_dir() else None
+    folder = Path(model)
+    return folder if folder.is_absolute() and folder.is_dir() else None
 
 
 def first_in(folder: Path, names: Sequence[str]) -> Path | None:

@@ -4,13 +4,13 @@ from abc import abstractmethod
 from typing import Any
 
 from docmill.embedders.base import Embedder
-from docmill.embedders.files import content_mark, local_folder
+from docmill.embedders.files import ModelName, content_mark, local_folder
 from docmill.embedders.tokenizer import Tokenizer
 from docmill.errors import DocmillError
 
 
 class LocalEmbedder(Embedder):
-    model: str
+    model: ModelName
     """A Hugging Face name, downloaded on first use, or the path of a folder."""
     revision: str | None = None
     """A branch, tag or commit of a Hugging Face model. By default the main branch as it was first downloaded."""

@@ -1,13 +1,15 @@
 """The default embedder: a Hugging Face model's ONNX file on onnxruntime."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
 from docmill.component import OPERATIONAL
-from docmill.embedders.files import first_in, folder_with, local_folder
+from docmill.cores import usable_cores
+from docmill.embedders.files import ModelName, first_in, folder_with, local_folder
 from docmill.embedders.loading import once
 from docmill.embedders.local import LocalEmbedder
 from docmill.embedders.tokenizer import Tokenizer, load_tokenizer
@@ -21,7 +23,7 @@ _NAMES = {
     "fp32": ("model.onnx",),
 }
 _FILES = {kind: tuple(at + name for name in names for at in ("onnx/", "")) for kind, names in _NAMES.items()}
-_POOLINGS = {
+_POOLINGS: dict[str, Callable[[Any], Any]] = {
     "mean": lambda states: states.mean(axis=0),
     "max": lambda states: states.max(axis=0),
     "cls": lambda states: states[0],
@@ -32,7 +34,7 @@ _POOLINGS = {
 class OnnxEmbedder(LocalEmbedder):
     """Any Hugging Face model or folder with ONNX files, on this machine's processor."""
 
-    model: str = "Xenova/all-MiniLM-L6-v2"
+    model: ModelName = "Xenova/all-MiniLM-L6-v2"
     """A Hugging Face name, downloaded on first use, or the path of a folder."""
     weights: Literal["int8", "fp32"] = "int8"
     """Which of the model's ONNX files to run. int8 is faster; a model that has no such file needs fp32."""
@@ -43,7 +45,7 @@ class OnnxEmbedder(LocalEmbedder):
 
     @property
     def batch_size(self) -> int:
-        return 128 * self._threads()
+        return 256 * self._threads()
 
     def own_tokenizer(self) -> Tokenizer:
         follow = self.pooling is None and local_folder(self.model) is None
@@ -105,9 +107,7 @@ class OnnxEmbedder(LocalEmbedder):
         return pooling
 
     def _threads(self) -> int:
-        return self.workers or (
-            len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        )
+        return self.workers or usable_cores()
 
 
 @once

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from docmill.component import OPERATIONAL
 from docmill.embedders.base import Embedder
+from docmill.embedders.files import ModelName
 from docmill.embedders.tokenizer import Tokenizer, load_tokenizer
 from docmill.endpoint import Endpoint
 from docmill.errors import DocmillError
@@ -27,7 +28,7 @@ class OpenAIEmbedder(Embedder, Endpoint):
     """The name that the server knows the model by."""
     dimensions: int | None = Field(None, gt=0)
     """Asks for shorter vectors, of a model that offers them."""
-    tokenizer: str | None = None
+    tokenizer: ModelName | None = None
     """The Hugging Face name or folder of a model that is not OpenAI's. It gives exact token counts, the window and the
     prefixes. Without it tokens are estimated, and the window is taken to be 512."""
     batch: Annotated[int, OPERATIONAL] = Field(128, gt=0, le=2048)

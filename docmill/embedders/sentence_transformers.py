@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 
 from docmill.component import OPERATIONAL
-from docmill.embedders.files import SETTINGS, folder_with
+from docmill.embedders.files import SETTINGS, ModelName, folder_with
 from docmill.embedders.loading import once
 from docmill.embedders.local import LocalEmbedder
 from docmill.embedders.tokenizer import Tokenizer, load_tokenizer
@@ -29,7 +29,7 @@ _one_call = threading.Lock()
 class SentenceTransformersEmbedder(LocalEmbedder):
     """A Hugging Face model or folder on torch, on a GPU where there is one."""
 
-    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    model: ModelName = "sentence-transformers/all-MiniLM-L6-v2"
     """A Hugging Face name, downloaded on first use, or the path of a folder."""
     device: Annotated[str | None, OPERATIONAL] = None
     """A torch device, such as `cpu` or `cuda:1`. By default a GPU if there is one."""

@@ -1,4 +1,5 @@
 import random
+import re
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -71,7 +72,7 @@ def test_chunks_are_exact_spans_that_hold_everything_and_fit(ruler, assert_sound
 @pytest.mark.parametrize("chunker", [StructureChunker(), TokenChunker()])
 @pytest.mark.parametrize("name", ["multibyte", "special_tokens", "long_run_short_tail"])
 def test_hard_files_lose_nothing_and_overflow_nothing(ruler, assert_sound, chunker, name):
-    parsed = Router().read(ByteStream.from_file(next(Path(__file__).parents[1].rglob(f"split_{name}.txt"))))
+    parsed = Router().read(ByteStream.from_file(Path(__file__).parents[1] / "samples" / f"split_{name}.txt"))
 
     chunks = chunker.chunk(parsed, ruler)
 
@@ -96,7 +97,7 @@ def test_a_long_run_is_tokenized_only_a_few_times_over(ruler, assert_sound, unit
 @pytest.mark.parametrize("gap", ["\n\n", " "])
 def test_an_inserted_paragraph_changes_few_chunks(ruler, read, gap):
     dice = random.Random(0)
-    words = ["the", "a", "leave", "policy", "staff", "train", "budget", "report", "quarter", "server", "index", "travel", "may", "must", "each", "claim"]
+    words = re.findall(r"\w+", "the a leave policy staff train budget report server index travel may must each claim")
 
     def paragraph():
         sentences = (" ".join(dice.choices(words, k=dice.randint(5, 25))) for _ in range(dice.randint(1, 7)))

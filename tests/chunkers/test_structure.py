@@ -76,6 +76,7 @@ def test_a_cut_in_chinese_falls_between_sentences_and_repeats_the_last(ruler, re
         ("2*3*4 and snake_case_name in __init__", "2*3*4 and snake_case_name in __init__"),
         ("Scope . . . . . . . . . . 12\n\n---\n\nTerms.......14", "Scope 12\nTerms 14"),
         ("> - R&amp;D costs \\$5<br>a year, List<int>", "R&D costs $5 a year, List<int>"),
+        ("Read it. <!-- a note -->\n\n[it]: https://a.example/b", "Read it. a note"),
         ("Mail <https://a.example/b>", "Mail https://a.example/b"),
         ("```c\n# a **b**\n```", "# a **b**"),
         ("| a | b |\n|---|--:|\n| 1 \\| 2 | |", "a b\n1 | 2"),

@@ -83,6 +83,12 @@ def test_window_pooling_and_prefixes_come_from_the_models_files_unless_set(folde
     np.testing.assert_array_equal(overridden.passages(["a"]), OnnxEmbedder().passages(["a"]))
 
 
+def test_a_folder_is_found_from_the_project_wherever_the_command_runs(folder):
+    embedder = OnnxEmbedder.model_validate({"model": folder.name}, context={"folder": folder.parent})
+
+    assert OnnxEmbedder(**embedder.model_dump(mode="json")).query("a").shape == (384,)
+
+
 def test_a_folders_model_that_is_replaced_gets_another_fingerprint(folder):
     embedder = OnnxEmbedder(model=str(folder))
     (folder / "model.onnx").write_bytes(b"a" * 10_000)
