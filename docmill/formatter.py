@@ -43,12 +43,19 @@ class Rule(_Templates):
     match: tuple[str, ...]
     """Path patterns. The first rule that matches a file applies."""
     entry_template: str | None = None
+    """Replaces `formatter.entry_template`."""
     separator: str | None = None
+    """Replaces `formatter.separator`."""
     text_template: str | None = None
+    """Replaces `formatter.text_template`."""
     embed_keys: tuple[str, ...] | None = None
+    """Replaces `formatter.embed_keys`."""
     embed_exclude: tuple[str, ...] | None = None
+    """Replaces `formatter.embed_exclude`."""
     inference_keys: tuple[str, ...] | None = None
+    """Replaces `formatter.inference_keys`."""
     inference_exclude: tuple[str, ...] | None = None
+    """Replaces `formatter.inference_exclude`."""
 
 
 class Formatter(Component, _Templates):
