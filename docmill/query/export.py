@@ -1,28 +1,71 @@
-"""Reads the Parquet files that the index was built from."""
+"""The index's chunks as dicts, as a file in one of four formats, or as an Arrow dataset."""
 
 import json
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, TypedDict, Unpack
 
 from docmill.errors import DocmillError
+from docmill.formatter import Formatter, Mode
 from docmill.project import Project
-from docmill.store.manifest import STAGES, Manifest
+from docmill.query.filters import FilterOptions
+from docmill.query.rows import PLACE, as_dicts, scan, with_place
+from docmill.store.manifest import STAGES
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     import pyarrow.dataset as ds
 
-FIELDS = ["id", "source", "text", "start", "end", "page", "page_end", "headings", "place", "metadata"]
+FORMATS = ("jsonl", "parquet", "haystack", "text")
+FIELDS = ("id", "text", *PLACE, "metadata")
+_VECTORS = ("vector", "sparse")
+_ONLY_FOR = {"vectors": ["jsonl"], "markers": ["text"], "mode": ["text"], "append": ["jsonl", "haystack", "text"]}
+# JSON allows these within a string, but readers take some for the end of a line, and terminals obey the others.
+_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
 
 
-def rows(project: Project) -> Iterator[dict[str, Any]]:
-    manifest = Manifest.read(project.store)
-    if not manifest.number:
-        raise DocmillError(f"There is no index in {project.folder} yet. Run: docmill sync FOLDER")
-    for name in manifest.files("vector_rows"):
-        with project.store.parquet(name) as file:
-            for batch in file.iter_batches(1024, columns=FIELDS):
-                for row in batch.to_pylist():
-                    yield {**row, "metadata": json.loads(row["metadata"])}
+class ExportOptions(TypedDict, total=False):
+    path: str | Sequence[str] | None
+    where: Mapping[str, Any] | None
+    type: str | Sequence[str] | None
+    """The filter that is elsewhere called `format`."""
+    vectors: bool
+    """Add `vector` and `sparse` to JSON Lines. Parquet and Haystack always have them."""
+    markers: bool
+    """Put a line such as `### Doc: 0, pages:[1,2]` before each chunk of text."""
+    mode: Mode | None
+    """The metadata that stands before each chunk of text. By default none."""
+    append: bool
+    """Add to the file instead of replacing it."""
+
+
+def rows(project: Project, **filters: Unpack[FilterOptions]) -> Iterator[dict[str, Any]]:
+    return (row for part in scan(project, FIELDS, **filters) for row in as_dicts(part))
+
+
+def export(
+    project: Project, out: str | os.PathLike[str] | BinaryIO, format: str = "jsonl", **options: Unpack[ExportOptions]
+) -> int:
+    _check(format, options)
+    filters: FilterOptions = {"path": options.get("path"), "format": options.get("type"), "where": options.get("where")}
+    columns = _columns(format, options)
+    parts = scan(project, columns, **filters)
+    with _opened(out, options.get("append", False)) as file:
+        if format == "parquet":
+            return _parquet(parts, file)
+        render: Callable[[dict[str, Any]], str] = {
+            "jsonl": _json,
+            "haystack": _haystack,
+            "text": lambda row: _text(row, project.config.formatter, options.get("mode") or "none"),
+        }[format]
+        count = 0
+        for row in (row for part in parts for row in as_dicts(part)):
+            marker = _marker(count, row) if options.get("markers") else ""
+            file.write(f"{marker}{render(row)}\n".encode())
+            count += 1
+        return count
 
 
 def dataset(project: Project, stage: str) -> "ds.Dataset":
@@ -36,3 +79,95 @@ def dataset(project: Project, stage: str) -> "ds.Dataset":
     if project.store.is_local:
         return ds.dataset(paths, SCHEMAS[stage])
     return ds.dataset([path.path for path in paths], SCHEMAS[stage], filesystem=paths[0].fs if paths else None)
+
+
+def _check(format: str, options: Mapping[str, Any]) -> None:
+    if format not in FORMATS:
+        raise DocmillError(f"There is no export format {format!r}. There are: {', '.join(FORMATS)}.")
+    for name, value in options.items():
+        if name not in ExportOptions.__annotations__:
+            raise DocmillError(f"There is no option `{name}`. There are: {', '.join(ExportOptions.__annotations__)}.")
+        if value and format not in _ONLY_FOR.get(name, FORMATS):
+            raise DocmillError(f"`{name}` applies to {' and '.join(_ONLY_FOR[name])}, not to the format {format}.")
+
+
+def _columns(format: str, options: ExportOptions) -> Sequence[str]:
+    from docmill.store.schemas import SCHEMAS
+
+    if format == "parquet":
+        return list(SCHEMAS["vector_rows"].names)
+    if format == "text":
+        return (*FIELDS, "path", "embedded_text")
+    return (*FIELDS, *_VECTORS) if format == "haystack" or options.get("vectors") else FIELDS
+
+
+def _json(row: dict[str, Any]) -> str:
+    return json.dumps(row, ensure_ascii=False).translate(_ESCAPES)
+
+
+def _haystack(row: dict[str, Any]) -> str:
+    vectors = {"embedding": row["vector"], "sparse_embedding": row["sparse"]}
+    return _json({"id": row["id"], "content": row["text"], "meta": with_place(row), **vectors})
+
+
+def _text(row: dict[str, Any], formatter: Formatter, mode: Mode) -> str:
+    if mode == "embed":
+        return f"{row['embedded_text']}\n"
+    return formatter.for_path(row["path"]).render(row["text"], row["metadata"], mode) + "\n"
+
+
+def _marker(number: int, row: dict[str, Any]) -> str:
+    pages = f", pages:[{row['page']},{row['page_end']}]" if row["page"] else ""
+    return f"### Doc: {number}{pages}\n"
+
+
+def _parquet(parts: Iterable["pa.Table"], file: BinaryIO) -> int:
+    import pyarrow.parquet as pq
+
+    from docmill.store.schemas import SCHEMAS
+
+    schema, count = SCHEMAS["vector_rows"], 0
+    with pq.ParquetWriter(file, schema, compression="zstd", use_dictionary=False) as writer:
+        for part in parts:
+            if part.num_rows:
+                writer.write_table(part.cast(schema))
+                count += part.num_rows
+    return count
+
+
+@contextmanager
+def _opened(out: str | os.PathLike[str] | BinaryIO, append: bool) -> Iterator[BinaryIO]:
+    """An export that fails leaves the file as it was."""
+    if not isinstance(out, str | os.PathLike):
+        yield out
+    elif os.path.exists(out) and not os.path.isfile(out):
+        # A pipe or a device can be neither replaced nor cut back.
+        with open(out, "wb") as file:
+            yield file
+    elif append:
+        before = os.path.getsize(out) if os.path.exists(out) else 0
+        try:
+            with open(out, "ab") as file:
+                yield file
+        except BaseException:
+            if os.path.exists(out):
+                os.truncate(out, before)
+            raise
+    else:
+        with _replacing(Path(os.path.realpath(out))) as draft:
+            yield draft
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    if not target.parent.is_dir():
+        raise DocmillError(f"The folder {target.parent} does not exist.")
+    draft = target.with_name(f".export.{os.urandom(4).hex()}.tmp")
+    try:
+        with draft.open("wb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            yield file
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
