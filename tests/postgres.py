@@ -13,7 +13,7 @@ import pytest
 
 @contextmanager
 def postgres():
-    """Yields the URL of an empty database on loopback, whose user needs no password. Skips the test without Postgres."""
+    """Yields the URL of an empty database on loopback that needs no password. Without Postgres, the test skips."""
     if not (shutil.which("initdb") and shutil.which("pg_ctl")):
         pytest.skip("Postgres is not on PATH; conda-forge has it as `postgresql` and `pgvector`")
     # Postgres refuses to run as root, and another user cannot enter pytest's own temporary folder.
