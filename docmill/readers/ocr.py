@@ -45,7 +45,7 @@ class Reading(NamedTuple):
     angle: float
     """How far clockwise the text is turned."""
     illegible: float
-    """The share of the lines' length that could not be read."""
+    """Roughly how many characters were seen but could not be read."""
 
 
 def recognize(image: Image.Image, known: Sequence[Box] = ()) -> Reading:
@@ -66,14 +66,17 @@ def recognize(image: Image.Image, known: Sequence[Box] = ()) -> Reading:
         else:
             ways = [mark._replace(angle=angle + 90 + turn) for turn in (0, 180)]
         sureness, text = max(_read(pixels, way) for way in ways)
-        if sureness < LEGIBLE:
-            lost += mark.length * (mark.length > 4 * mark.height)  # a blob is no line of text
+        # Of a script that it does not know, the recognizer reads a few lookalike letters and passes over the rest.
+        room = ways[0].length / ways[0].height
+        sparse = room > 5 and len(text.encode()) < room
+        lost += 2 * room if sparse or (sureness < LEGIBLE and room > 4) else 0
+        if sureness < (0.9 if sparse else LEGIBLE):
             continue
         dx, dy = mark.x - image.width / 2, mark.y - image.height / 2
         x, y = image.width / 2 + dx * cos + dy * sin, image.height / 2 - dx * sin + dy * cos
         half, rise = (mark.length / 2, mark.height / 2)[:: 1 if abs(off) < 45 else -1]
         lines.append((text, (x - half, y - rise, x + half, y + rise)))
-    return Reading(lines, angle, lost / sum(mark.length for mark in marks))
+    return Reading(lines, angle, lost)
 
 
 @cache

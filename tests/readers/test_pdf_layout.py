@@ -64,6 +64,15 @@ def test_running_headers_and_page_numbers_are_removed():
     assert read(pdf(*pages), keep_headers_footers=True).text.count("Harbour handbook") == 4
 
 
+def test_a_browser_s_header_close_above_a_long_table_is_removed():
+    header = text("4 May, 10:15", y=24, size=8) + text("Port list", x=300, y=24, size=8)
+    bodies = [[(f"{port} {name}", *rest) for port, *rest in PORTS] for name in NAMES]
+
+    parsed = read(pdf(*(header + table([HEADER, *body], y=38) for body in bodies)))
+
+    assert rows(parsed.text) == [HEADER, *(row for body in bodies for row in body)]
+
+
 def test_a_header_whose_title_changes_is_known_by_its_page_number():
     pages = [text(name, y=40) + text(str(n), x=530, y=40) + lines(PROSE) for n, name in enumerate(NAMES, 17)]
 

@@ -59,6 +59,19 @@ def test_right_to_left_text_comes_in_the_order_it_is_read(word):
     assert read(pdf(text("cba edcba", font="U"), unicode=letters)).text == f"{word} {word[:3]}"
 
 
+def test_arabic_whose_glyphs_are_stored_in_any_order_keeps_its_numbers_readable():
+    places = {"c": 100, "1": 112, "2": 118, "a": 136, "b": 130}
+    content = "".join(text(char, x=x, font="U") for char, x in places.items())
+
+    assert read(pdf(content, unicode=dict(zip("abc", "فيم", strict=True)))).text == "في 12 م"
+
+
+def test_characters_beyond_the_first_plane_are_kept():
+    data = pdf(text("Mr a measured 3 bm c", font="U"), unicode={"b": "𝜇", "c": "😀", "M": "𠮷"})
+
+    assert read(data).text == "𠮷r a measured 3 𝜇m 😀"
+
+
 def test_a_raised_exponent_is_not_joined_to_its_base():
     content = text("It lasts 10") + text("6", x=119.3, y=95.5, size=7) + text("cycles at least.", x=126.5)
 

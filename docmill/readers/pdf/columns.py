@@ -99,6 +99,6 @@ def _split(phrase: Span, under: list[int], columns: list[Rect]) -> dict[int, str
         if index < under[-1]:
             here, there = columns[index], columns[index + 1]
             apart = left - end > 0.35 * phrase.size and end < there.left and left > here.right
-            index += apart or abs(left - there.left) < 1 or abs(end - here.right) < 1
+            index += apart or abs(left - there.left) < 0.6 or (index > 0 and abs(end - here.right) < 0.6)
         parts[index] = f"{parts[index]} {text}" if index in parts else text
     return parts if len(parts) > 1 else {index: phrase.text}

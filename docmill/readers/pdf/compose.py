@@ -68,7 +68,8 @@ def _untype(pages: list[Page]) -> None:
         text = "".join(line.text for piece in code for line in piece.lines)
         if sum(map(text.count, "=(){};_")) < 0.02 * len(text):
             for piece in code:
-                piece.kind = "paragraph"
+                if not any("   " in line.text for line in piece.lines):
+                    piece.kind = "paragraph"
 
 
 def _mend_broken_words(pages: list[Page], joiner: Joiner) -> None:

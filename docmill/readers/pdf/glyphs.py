@@ -1,48 +1,98 @@
-"""Reads a page glyph by glyph. That is slow, so it is only for the pages on which liteparse loses words."""
+"""Reads a page glyph by glyph. That is slow, so it is only for the pages whose text liteparse would damage."""
 
 import ctypes
 import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
 
 from pypdfium2 import raw
 
 from docmill.readers.pdf.document import Pdf
-from docmill.readers.pdf.page import Layer, Span
-from docmill.readers.pdf.text import repair
+from docmill.readers.pdf.page import Layer, Span, around, rows_of
+from docmill.readers.pdf.text import RAISED, RIGHT_TO_LEFT, is_bold, is_mono, repair, runs_leftward
 from docmill.readers.pdf.typeset import layer_of
 
-
-def has_lost_words(layer: Layer) -> bool:
-    """Some fonts claim several times their real height. liteparse takes their lines for overprints and drops words."""
-    tall = [len(s.text) for s in layer.spans if len(s.text) > 8 and s.width > s.height > 7 * s.width / len(s.text)]
-    return len(tall) > 2 or sum(tall) > 0.2 * sum(len(span.text) for span in layer.spans)
+_BEYOND_FIRST_PLANE = re.compile("[\U00010000-\U0003ffff]")
+_LEFTWARD_RUN = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff]+(?: [\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff]+)*")
+_RIGHTWARD_RUN = re.compile(r"[A-Za-zÀ-ɏ][ -~À-ɏ]*[A-Za-z0-9À-ɏ]|\d+(?:[.,:/]\d+)*")
 
 
-def from_glyphs(pdf: Pdf, layer: Layer) -> Layer:
-    """The page again, from where each glyph stands and the size of its type."""
-    runs: list[Span] = []
-    with pdf.page(layer.page.number) as source:
-        glyphs, (x, _, _, y) = source.get_textpage(), source.get_bbox()
-        matrix, font = raw.FS_MATRIX(), ctypes.create_string_buffer(128)
-        for index in range(glyphs.count_chars()):
-            char = chr(raw.FPDFText_GetUnicode(glyphs, index))
-            if char.isspace():
-                if runs:
-                    runs[-1].text = runs[-1].text.rstrip() + " "
-                continue
-            left, _, right, _ = glyphs.get_charbox(index, loose=True)
-            raw.FPDFText_GetMatrix(glyphs, index, matrix)
-            size = raw.FPDFText_GetFontSize(glyphs, index) * math.hypot(matrix.c, matrix.d)
-            glyph = Span(left - x, y - matrix.f - 0.9 * size, right - x, y - matrix.f + 0.2 * size, char, size)
-            if runs and abs(runs[-1].y - glyph.y) < size / 2 and -size < glyph.left - runs[-1].right < size:
-                runs[-1].text += char
-                runs[-1].right = glyph.right
-            else:
-                raw.FPDFText_GetFontInfo(glyphs, index, font, len(font), None)
-                glyph.bold = b"bold" in font.value.lower()
-                runs.append(glyph)
-    for run in runs:
-        # PDFium gives a character beyond the first plane as two halves.
-        run.text = repair(run.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")).strip()
-    again = layer_of([run for run in runs if run.text], layer.page)
+def checked(pdf: Pdf, layer: Layer) -> Layer:
+    """`layer`, or the page read again.
+
+    liteparse drops rare ideographs, emoji and mathematical letters, scrambles some Arabic, and takes the lines of a
+    font that claims several times its height for overprints.
+    """
+    spans = layer.spans
+    text = "".join(span.text for span in spans)
+    tall = [len(s.text) for s in spans if len(s.text) > 8 and s.width > s.height > 7 * s.width / len(s.text)]
+    with pdf.page(layer.page.number) as page:
+        if layer.page.angle or page.get_rotation():
+            return layer
+        source = page.get_textpage()
+        dropped = any(char not in text for char in _BEYOND_FIRST_PLANE.findall(source.get_text_range()))
+        if not (dropped or len(tall) > 2 or sum(tall) > 0.2 * len(text) or RIGHT_TO_LEFT.search(text)):
+            return layer
+        rows = rows_of(_glyphs(source, *page.get_bbox()))
+    again = layer_of([run for row in rows for run in _runs(row) if run.text], layer.page)
+    # Those without words are sideways, or the answers of a form.
+    again.spans += [span for span in spans if not span.words]
     again.rules, again.shades = layer.rules, layer.shades
     return again
+
+
+def _glyphs(source: Any, x: float, _bottom: float, _right: float, y: float) -> Iterator[Span]:
+    """The level ones, each in a box that goes by its baseline and the size of its type."""
+    matrix, font, half = raw.FS_MATRIX(), ctypes.create_string_buffer(128), ""
+    for index in range(source.count_chars()):
+        char = half + chr(raw.FPDFText_GetUnicode(source, index))
+        # PDFium gives a character beyond the first plane as two halves.
+        if half := char if "\ud800" <= char <= "\udbff" and len(char) == 1 else "":
+            continue
+        raw.FPDFText_GetMatrix(source, index, matrix)
+        if raw.FPDFText_IsGenerated(source, index) or abs(matrix.b) > abs(matrix.a):
+            continue
+        raw.FPDFText_GetFontInfo(source, index, font, len(font), None)
+        size = raw.FPDFText_GetFontSize(source, index) * math.hypot(matrix.c, matrix.d)
+        left, _, right, _ = source.get_charbox(index, loose=True)
+        char = char.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        base, name = y - matrix.f, font.value.decode("latin-1")
+        yield Span(left - x, base - 0.9 * size, right - x, base + 0.2 * size, char, size, font=name)
+
+
+def _runs(row: list[Span]) -> Iterator[Span]:
+    """Cuts a row of glyphs at its wide gaps."""
+    marks = [glyph for glyph in row if unicodedata.combining(glyph.text[0])]
+    row = sorted((glyph for glyph in row if not unicodedata.combining(glyph.text[0])), key=lambda glyph: glyph.x)
+    for mark in marks if row else ():
+        base = min(row, key=lambda glyph: abs(glyph.x - mark.x))
+        base.text = mark.text + base.text if RIGHT_TO_LEFT.match(mark.text) else base.text + mark.text
+    run: list[Span] = []
+    for glyph in row:
+        gap = glyph.left - run[-1].right if run else 0
+        if gap > glyph.size:
+            yield _joined(run)
+            run = []
+        elif gap > 0.2 * glyph.size:
+            glyph.text = " " + glyph.text
+        elif any(glyph.is_power_of(before) for before in run[-3:]):
+            glyph.text = glyph.text.translate(RAISED)
+        run.append(glyph)
+    if run:
+        yield _joined(run)
+
+
+def _joined(run: list[Span]) -> Span:
+    # A shaped ligature unfolds in the order it is read, so it is repaired only once the line is in that order.
+    text = " ".join("".join(glyph.text for glyph in run).split())
+    if runs_leftward(repair(text)):
+        text = _RIGHTWARD_RUN.sub(lambda match: match[0][::-1], text)[::-1]
+        if text.find(")") < text.find("("):
+            text = text.translate(str.maketrans("()", ")("))
+    else:
+        text = _LEFTWARD_RUN.sub(lambda match: match[0][::-1], text)
+    mono = all(is_mono(glyph.font) for glyph in run)
+    middle = run[len(run) // 2]
+    return Span(*around(run), repair(text).strip(), middle.size, is_bold(middle.font), mono, font=middle.font)

@@ -6,17 +6,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from docmill.readers.pdf.page import Layer, Page, Rect, Span
-from docmill.readers.pdf.text import letters, repair
+from docmill.readers.pdf.text import RAISED, is_bold, is_mono, letters, repair
 
 if TYPE_CHECKING:
     from liteparse.types import ParsedPage, TextItem
 
-_BOLD = re.compile(r"bold|black|heavy|demi|-medi$|cmbx|sfbx|cmb\d", re.IGNORECASE)
-_MONO = re.compile(r"mono|courier|consol|menlo|cmtt|cmsltt|sftt|nimbusmon|typewriter|sourcecode|zi4", re.IGNORECASE)
 _EXPONENT = re.compile(r"(\d+)(?:<sup>|\$?\^\{)([-−]?\d+)(?:</sup>|\})")
 _TICK = "[x]"
 _PASSWORD_FLAG = 1 << 13
-_RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 
 
 def read_layers(data: bytes, password: str | None, numbers: Sequence[int]) -> dict[int, Layer]:
@@ -81,15 +78,9 @@ def _layer(page: "ParsedPage", turn: int) -> Layer:
         if blocks:
             span.block = owners[index] if index in owners else _nearest(span, boxes, texts)
             span.hint = blocks[span.block].kind
-            # Read flat, ten with a raised six would be a hundred and six.
             for base, power in _EXPONENT.findall(blocks[span.block].text or "") if index in owners else ():
-                span.text = re.sub(rf"\b{base}{power}\b", base + power.translate(_RAISED), span.text, count=1)
-    # A stamp up the margin would land inside a sentence.
-    level = {span.block for span, item in zip(spans, page.text_items, strict=True) if not _turn_of(item)}
-    for index, (span, item) in enumerate(zip(spans, page.text_items, strict=True)):
-        if _turn_of(item) and span.block in level:
-            span.block, span.hint = len(blocks) + index, ""
-    layer.spans = [span for span in spans if span.text]
+                span.text = re.sub(rf"\b{base}{power}\b", base + power.translate(RAISED), span.text, count=1)
+    layer.spans = _with_stamps_aside(spans, [_turn_of(item) for item in page.text_items], len(blocks))
     layer.tables = [box for block, box in zip(blocks, boxes, strict=True) if block.kind in ("table", "grid_fallback")]
     _add_answers(page, layer)
     if graphics := page.vector_graphics:
@@ -104,18 +95,35 @@ def _layer(page: "ParsedPage", turn: int) -> Layer:
     return layer
 
 
+def _with_stamps_aside(spans: list[Span], turns: list[int], last: int) -> list[Span]:
+    """Joins the words of sideways lines and puts them last. A stamp up the margin would land inside a sentence."""
+    kept = [span for span, turn in zip(spans, turns, strict=True) if span.text and not turn]
+    level = {span.block for span in kept}
+    line: Span | None = None
+    for span in (span for span, turn in zip(spans, turns, strict=True) if span.text and turn):
+        if line and line.shared_width(span) > 0.5 * span.width and line.shared_height(span) > -span.size:
+            line.text += " " + span.text
+            line.fit((line, span))
+            continue
+        kept.append(line := span)
+        line.words = []
+        if span.block in level:
+            span.block, span.hint = last + len(kept), ""
+    return kept
+
+
 def _span(item: "TextItem") -> Span:
     font, size = item.font_name or "", item.font_size or 0
     height = item.width if _turn_of(item) % 180 else item.height
     text = repair(item.text)
     words = [(w.x, w.x + w.width, w.text if text == item.text else repair(w.text)) for w in item.words]
     # An item has the font of its first letter, so the widths must show that the rest is in it too.
-    pitches = [(right - left) / len(word) for left, right, word in words if word] if _MONO.search(font) else []
+    pitches = [(right - left) / len(word) for left, right, word in words if word] if is_mono(font) else []
     return Span(
         *_rect(item).edges,
         text=text.strip(),
         size=size if 0.6 * size <= height <= 1.7 * size else height / 1.15,  # many files scale a 1-point font
-        bold=bool(_BOLD.search(font)),
+        bold=is_bold(font),
         mono=bool(pitches) and max(pitches) < 1.15 * min(pitches),
         words=words,
         font=font,

@@ -5,8 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
-from docmill.readers.pdf.page import Layer, Page, Rect, Span, around, rows_of, usual_size
-from docmill.readers.pdf.prose import line_of
+from docmill.readers.pdf.lines import line_of
+from docmill.readers.pdf.page import RIM, Layer, Page, Rect, Span, around, rows_of, usual_size
 
 BAND = 0.15
 """The share of a page's height, at its top and bottom, where they can be."""
@@ -97,6 +97,7 @@ def _marks(page: Page, row: list[Span], outermost: bool) -> Iterator[Hashable]:
         offset = (int(match[0]) if match[0].isdigit() else _roman(match[0])) - page.number
         # "Invoice 17" may keep step too, but is not set like a page number.
         named = (_BEFORE.search(before) and not after[:2].strip().isalpha()) or _AFTER.match(after)
+        named = named or re.fullmatch(r"\w{1,2}-", before)  # numbered by chapter, as in 4-8
         if match[0] in apart or named or (in_margin and row[0].y > page.height / 2 and offset <= 1 and not after):
             yield before, offset, after
         # Beside a page number, the title may change from page to page.
@@ -113,8 +114,11 @@ def _roman(text: str) -> int:
 
 def _stands_apart(page: Page, rows: list[list[Span]]) -> bool:
     lines = [line for row in rows for line in row]
+    if abs(_inset(page, lines[-1])) < RIM * page.height:
+        return True
     box = Rect(*around(lines))
-    others = (other for piece in page.pieces for other in piece.lines or [piece] if other not in lines)
+    others: list[Rect] = [piece for piece in page.pieces if piece.rows]
+    others += (line for piece in page.pieces for line in piece.lines if line not in lines)
     return not any(other.touches(box, 0.5 * lines[-1].size) for other in others)
 
 

@@ -8,6 +8,9 @@ from typing import TypeVar
 
 from docmill.records import BlockKind, Box
 
+RIM = 0.035
+"""The share of a page's height, at its top and bottom, that is too near the edge for the body."""
+
 
 @dataclass(slots=True)
 class Rect:
@@ -69,6 +72,11 @@ class Span(Rect):
     words: list[tuple[float, float, str]] = field(default_factory=list)
     """Left, right and text of each."""
     font: str = ""
+
+    def is_power_of(self, before: "Span") -> bool:
+        """Whether it is set small and high, straight after a figure."""
+        high = before.bottom - self.bottom > 0.25 * before.size and self.size < 0.9 * before.size
+        return high and before.text[-1].isdigit() and self.left - before.right < self.size
 
     def is_spaced_from(self, before: "Span") -> bool:
         """Whether a space lies between the two. An f overhangs, and the figures of a number may be kerned apart."""

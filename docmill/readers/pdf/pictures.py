@@ -43,7 +43,8 @@ def scanned(image: "Image", page: Page, known: Sequence[Span] = ()) -> Layer:
     lines = [*_evened(level), *(replace(span) for span in known if span not in aside)]
     layer = layer_of(lines, Page(page.number, width, height, page.angle + reading.angle))
     layer.spans += [replace(span, block=len(lines) + index, words=[]) for index, span in enumerate(aside)]
-    if reading.illegible > 0.3 and (reading.lines or not known):
+    # A photograph has a few shapes that look like lines.
+    if reading.illegible > max(60, 0.3 * sum(len(text) for text, _ in reading.lines)):
         layer.page.problem = "OCR could not read much of the text (it reads Chinese and Latin letters, in print)"
     elif not layer.spans:
         layer.page.problem = NO_TEXT

@@ -3,22 +3,21 @@
 import re
 from itertools import groupby, pairwise, zip_longest
 
-from docmill.readers.pdf.page import Layer, Page, Piece, Rect, Span, around, rows_of, usual_size
+from docmill.readers.pdf.lines import ENTRY, columns_in, join_entries, line_of
+from docmill.readers.pdf.page import Layer, Page, Piece, Span, rows_of, usual_size
 from docmill.readers.pdf.tables import take_tables
-from docmill.readers.pdf.text import CAPTION, LEADER, RIGHT_TO_LEFT, UNSPACED
+from docmill.readers.pdf.text import CAPTION, UNSPACED, is_mono
 from docmill.records import BlockKind
 
 BULLET = re.compile(r"[•●○◦▪■□‣⁃∙·➢⮚►✓] *|[-–*] +")
 _NUMBER = re.compile(r"\(?(?:\d{1,3}|[a-z]|[ivx]{1,4})[.)] ")
-_ENTRY = "entry"
-"""The hint of a line in a table of contents or an index."""
 
 
 def lay_out(layer: Layer) -> Page:
-    _join_entries(layer)
+    join_entries(layer)
     tables = take_tables(layer)
     blocks = groupby(sorted(layer.spans, key=lambda span: span.block), lambda span: span.block)
-    lines = [line_of(row) for _, spans in blocks for column in _columns(list(spans)) for row in rows_of(column)]
+    lines = [line_of(row) for _, spans in blocks for column in columns_in(list(spans)) for row in rows_of(column)]
     body = usual_size(lines)
     steps = [b.y - a.y for a, b in pairwise(lines) if a.width > 10 * body and 0.8 * body < b.y - a.y < 3 * body]
     leading = sorted(steps)[len(steps) // 3] / body if steps else 1.2
@@ -40,79 +39,8 @@ def lay_out(layer: Layer) -> Page:
     return layer.page
 
 
-def line_of(row: list[Span]) -> Span:
-    """One span of those that stand side by side. Its `words` are those spans."""
-    main = max(row, key=lambda span: len(span.text))
-    parts = [row[0].text]
-    mono = all(span.mono for span in row)
-    for before, span in pairwise(row):
-        gap = span.left - before.right
-        if mono:
-            parts.append(" " * round(gap * len(main.text) / max(main.width, 1)))
-        else:
-            unspaced = UNSPACED.match(before.text[-1]) and UNSPACED.match(span.text)
-            parts.append(" " * (gap > 0.8 * main.size if unspaced else span.is_spaced_from(before)))
-        parts.append(span.text)
-    if _runs_leftward(row):
-        parts.reverse()
-    bold = all(span.bold for span in row if len(span.text) > 2) and main.bold
-    words = [(span.left, span.right, span.text) for span in row]
-    hint = _ENTRY if any(span.hint == _ENTRY for span in row) else main.hint
-    return Span(row[0].left, main.top, max(span.right for span in row), main.bottom, "".join(parts),
-                main.size, bold, mono, main.block, hint, words, main.font)  # fmt: skip
-
-
-def _columns(spans: list[Span]) -> list[list[Span]]:
-    """A block may run from one column into the next. Read across, their lines would alternate."""
-    spans.sort(key=lambda span: span.left)
-    reach = spans[0].right
-    for index, span in enumerate(spans):
-        if span.left - reach > 0.6 * span.size:
-            left, right = spans[:index], spans[index:]
-            wide = min(Rect(*around(side)).width for side in (left, right)) > 7 * span.size
-            if wide and len(rows_of(spans)) > 1 and not (span.mono or span.hint == _ENTRY):
-                sides = [left, *_columns(right)]
-                return sides[::-1] if _runs_leftward(spans) else sides
-        reach = max(reach, span.right)
-    return [spans]
-
-
-def _runs_leftward(spans: list[Span]) -> bool:
-    text = "".join(span.text for span in spans)
-    return not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
-
-
-def _join_entries(layer: Layer) -> None:
-    """Makes one span of what dot leaders connect, without the dots. They would pass for columns."""
-    if not any(LEADER.search(span.text) for span in layer.spans):
-        return
-    spans: list[Span] = []
-    for row in rows_of(layer.spans):
-        groups = [[row[0]]]
-        for before, span in pairwise(row):
-            if span.text.startswith((". ", "..", "…")) or before.text.endswith((" .", "..", "…")):
-                groups[-1].append(span)
-            else:
-                groups.append([span])
-        # Leaders in front of several figures belong to a table, which needs its cells apart.
-        if len(row) > 2 and all(re.fullmatch(r"[$(\d][\d.,%)$ ]*", span.text) for span in row[-2:]):
-            groups = [[span] for span in row]
-        for group in groups:
-            line = line_of(group)
-            line.text, leaders = LEADER.subn(" ", line.text)
-            if not leaders or (line.mono and len(group) == 1 and not line.text[-1].isdigit()):
-                spans += group
-            elif text := " ".join(line.text.split()):
-                line.text, line.block, line.words, line.mono = text, group[0].block, [], False
-                if (text[-1].isalnum() and group[-1] is row[-1]) or len(group) > 1:
-                    line.hint = _ENTRY
-                spans.append(line)
-    layer.spans = spans
-    layer.tables = [box for box in layer.tables if not any(s.hint == _ENTRY and box.holds(s) for s in spans)]
-
-
 def _kind(line: Span) -> BlockKind:
-    if line.hint == _ENTRY:
+    if line.hint == ENTRY:
         return "paragraph"
     if line.mono and line.hint != "heading":
         return "code"
@@ -126,7 +54,9 @@ def _kind(line: Span) -> BlockKind:
 def _carries_on(piece: Piece, line: Span, leading: float) -> bool:
     last, kind = piece.lines[-1], _kind(line)
     step, size = line.y - last.y, max(last.size, line.size)
-    if _ENTRY in (last.hint, line.hint) or abs(last.size - line.size) > 0.15 * size or step < -size:
+    # A line has the size of its first word, and words of code are set smaller.
+    alike = abs(last.size - line.size) <= (0.25 if is_mono(last.font) != is_mono(line.font) else 0.15) * size
+    if ENTRY in (last.hint, line.hint) or not alike or step < -size:
         return False
     if piece.kind == kind == "code":
         return step < 2.6 * size
@@ -136,7 +66,7 @@ def _carries_on(piece: Piece, line: Span, leading: float) -> bool:
         return False
     if "heading" in (piece.kind, kind) and not (last.hint == line.hint and piece.kind == "list_item"):
         if piece.kind == kind:
-            return last.block == line.block and (last.font == line.font or line.text[0].islower())
+            return last.font == line.font or line.text[0].islower()
         return piece.kind == "heading" and line.text[0].islower() and step < leading * 1.1 * size and not line.mono
     if kind == "list_item" or (piece.kind == "code" and not line.text[0].islower()):
         return False
@@ -171,7 +101,7 @@ def _settle(piece: Piece, following: Piece | None, body: float) -> None:
 def _looks_like_a_title(piece: Piece, following: Piece, body: float) -> bool:
     """A few words in large or bold type, straight above other text."""
     first, text = piece.lines[0], " ".join(line.text for line in piece.lines)
-    if len(piece.lines) > 3 or len(text) > 130 or first.hint == _ENTRY or re.search(r"^[a-z(]|[=^]|[.:。]$", text):
+    if len(piece.lines) > 3 or len(text) > 130 or first.hint == ENTRY or re.search(r"^[a-z(]|[=^@]|[.:。]$", text):
         return False
     if not (piece.y < following.top < piece.bottom + 3 * first.size and following.shared_width(piece) > 0):
         return False

@@ -9,7 +9,7 @@ from pypdfium2 import raw
 
 from docmill.errors import FileError
 from docmill.readers.pdf.document import Pdf
-from docmill.readers.pdf.glyphs import from_glyphs, has_lost_words
+from docmill.readers.pdf.glyphs import checked
 from docmill.readers.pdf.page import Layer, Page, Span
 from docmill.readers.pdf.pictures import is_blank, scanned
 from docmill.readers.pdf.text import is_garbled, letters, repair
@@ -25,7 +25,7 @@ def completed(pdf: Pdf, number: int, layer: Layer | None, ocr: str) -> Layer:
             with pdf.page(number) as source:
                 layer, garbled = Layer(Page(number, *source.get_size())), True
         else:
-            layer = from_glyphs(pdf, layer) if has_lost_words(layer) and not layer.page.angle else layer
+            layer = checked(pdf, layer)
             garbled = _drop_garbled(layer)
         if not (garbled or ocr == "always" or hides_text(pdf, layer)):
             return layer
@@ -40,7 +40,7 @@ def completed(pdf: Pdf, number: int, layer: Layer | None, ocr: str) -> Layer:
     found = layer if is_blank(image) else scanned(image, layer.page, layer.spans)
     # The text layer knows fonts and rules, so it is the better of the two when OCR adds nothing.
     if layer.spans and _letters(found.spans) <= _letters(layer.spans):
-        layer.page.problem = "part of the text is garbled, and OCR could not read it" if garbled else ""
+        layer.page.problem = found.page.problem or "some text is garbled, and OCR could not read it" * garbled
         return layer
     if abs(found.page.angle - layer.page.angle) < 1:
         found.rules, found.shades = layer.rules, layer.shades
@@ -54,8 +54,8 @@ def _drop_garbled(layer: Layer) -> bool:
         fonts[span.font].append(span.text)
     texts = {font: " ".join(parts) for font, parts in fonts.items()}
     # A few signs from a font of symbols are not worth a look.
-    bad = {font for font, text in texts.items() if (len(text) > 150 or len(texts) == 1) and is_garbled(text)}
-    if sum(map(len, texts.values())) < STAMP and is_garbled(" ".join(texts.values())):
+    bad = {font for font, text in texts.items() if (len(text) > 150 or len(texts) == 1) and is_garbled(text, font)}
+    if len(texts) > 1 and sum(map(len, texts.values())) < STAMP and is_garbled(" ".join(texts.values())):
         bad = set(texts)
     layer.spans = [span for span in layer.spans if span.font not in bad]
     return bool(bad)

@@ -8,7 +8,7 @@ from statistics import median
 
 from docmill.readers.pdf.columns import FIGURE, Line, columns_of, phrases, words_of
 from docmill.readers.pdf.grid import cells_of
-from docmill.readers.pdf.page import Layer, Piece, Rect, Span, around, rows_of, usual_size
+from docmill.readers.pdf.page import RIM, Layer, Piece, Rect, Span, around, rows_of, usual_size
 from docmill.readers.pdf.rules import frames, straightened, united
 from docmill.readers.pdf.text import CAPTION
 
@@ -21,11 +21,12 @@ def take_tables(layer: Layer) -> list[tuple[int, Piece]]:
     for frame in frames(rules):
         found += _take(layer, frame, rules, ruled=True)
     regions: list[Rect] = []
-    for seed in [*layer.tables, *_rows_of_figures(layer.spans)]:
-        spans = [span for span in layer.spans if seed.holds(span)]
+    body = [span for span in layer.spans if RIM < span.y / layer.page.height < 1 - RIM]
+    for seed in [*layer.tables, *_rows_of_figures(body)]:
+        spans = [span for span in body if seed.holds(span)]
         for part in _without_prose(spans) if spans else ():
             if not any(all(map(region.holds, part)) for region in regions):
-                regions.append(_grown(Rect(*around(part)), layer.spans))
+                regions.append(_grown(Rect(*around(part)), body))
     for region in united(regions, reach=1):
         found += _take(layer, region, rules, ruled=False)
     return found
@@ -34,7 +35,7 @@ def take_tables(layer: Layer) -> list[tuple[int, Piece]]:
 def _take(layer: Layer, region: Rect, rules: list[Rect], ruled: bool) -> list[tuple[int, Piece]]:
     spans = [span for span in layer.spans if region.holds(span)]
     words = [word for span in spans for word in words_of(span)]
-    if len(words) < 4:
+    if len(words) < 4 or (not ruled and all(span.mono for span in spans)):  # code keeps its own columns
         return []
     stripes = [edge for edge in layer.shades if edge.width > 0.6 * region.width and edge.touches(region)]
     rows = cells_of(words, [rule for rule in rules if rule.touches(region, 2)], stripes)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 # NFKC maps only two of the supplementary radicals. These are the ones that look like a whole character.
 _RADICALS = (
@@ -25,6 +25,8 @@ _REPAIRS = {
 }
 LEADER = re.compile(r"(?:[.·․] ?){5,}|(?<= )(?:\. ){2,}(?=\d+$)|(?:… ?){3,}[. ]*")
 CAPTION = re.compile(r"(?:fig(?:ure|\.)?|table|diagram|chart|page) ?\d|(?:sources?|notes?):", re.IGNORECASE)
+RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+"""Read flat, ten with a raised six would be a hundred and six."""
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 UNSPACED = re.compile("[\u0e00-\u0eff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 """Scripts that put no spaces between words."""
@@ -37,12 +39,26 @@ def repair(text: str) -> str:
     return text if text.isascii() and text.isprintable() else unicodedata.normalize("NFC", text.translate(_REPAIRS))
 
 
+def runs_leftward(text: str) -> bool:
+    return not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
+
+
+@lru_cache(256)
+def is_bold(font: str) -> bool:
+    return bool(re.search(r"bold|black|heavy|demi|-medi$|cmbx|sfbx|cmb\d", font.lower()))
+
+
+@lru_cache(256)
+def is_mono(font: str) -> bool:
+    return bool(re.search("mono|courier|consol|menlo|cms?l?tt|sftt|nimbusmon|typewriter|sourcecode|zi4", font.lower()))
+
+
 def letters(text: str) -> str:
     """For comparing texts that differ in spacing, marks and case."""
     return re.sub(r"[\W_]+", "", text).casefold()
 
 
-def is_garbled(text: str) -> bool:
+def is_garbled(text: str, font: str = "") -> bool:
     """Whether a text layer comes from fonts whose glyphs map to no characters, or to the wrong ones."""
     solid = "".join(text.split())
     if sum(map(len, _JUNK.findall(solid))) > 0.25 * len(solid):
@@ -52,7 +68,8 @@ def is_garbled(text: str) -> bool:
     if len(solid) >= 40 and len(signs) > 0.3 * len(solid) and len(set(signs)) > 6:
         return True
     latin = "".join(re.findall("[A-Za-z]{4,}", text)).lower()
-    return len(latin) >= max(40, len(solid) / 3) and sum(map(latin.count, "aeiou")) < 0.2 * len(latin)
+    fewest = 0.15 if is_mono(font) else 0.23  # words have about 0.4 of vowels, and code fewer
+    return len(latin) >= max(40, len(solid) / 3) and sum(map(latin.count, "aeiouy")) < fewest * len(latin)
 
 
 class Joiner:

@@ -1,23 +1,32 @@
 """Gives text with known places a reading order, by showing liteparse a PDF that has the same layout."""
 
 import re
+from dataclasses import replace
 
 from docmill.readers.pdf.layers import read_layers
-from docmill.readers.pdf.page import Layer, Page, Span
+from docmill.readers.pdf.page import Layer, Page, R, Span
+from docmill.readers.pdf.text import runs_leftward
 
 
 def layer_of(spans: list[Span], page: Page) -> Layer:
     """Only order, kinds and tables are taken from that PDF. The text stays as it is given."""
-    model = read_layers(_typeset(spans, page), None, [1])[1]
-    for span in spans:
-        if like := min(model.spans, key=lambda s: 9 * abs(s.y - span.y) - s.shared_width(span), default=None):
+    # liteparse takes columns from the left, so a page that is read from the right is shown to it in a mirror.
+    mirrored = runs_leftward("".join(span.text for span in spans))
+    shown = [_mirror(span, page) for span in spans] if mirrored else spans
+    model = read_layers(_typeset(shown, page), None, [1])[1]
+    for span, seen in zip(spans, shown, strict=True):
+        if like := min(model.spans, key=lambda s: 9 * abs(s.y - seen.y) - s.shared_width(seen), default=None):
             span.block, span.hint = like.block, span.hint or like.hint
         pitch = span.width / len(span.text)
         span.words = span.words or [
             (span.left + word.start() * pitch, span.left + word.end() * pitch, word[0])
-            for word in re.finditer(r"\S+", span.text)
+            for word in re.finditer(".+" if mirrored else r"\S+", span.text)
         ]
-    return Layer(page, spans, model.tables)
+    return Layer(page, spans, [_mirror(table, page) for table in model.tables] if mirrored else model.tables)
+
+
+def _mirror(rect: R, page: Page) -> R:
+    return replace(rect, left=page.width - rect.right, right=page.width - rect.left)
 
 
 def _typeset(spans: list[Span], page: Page) -> bytes:
