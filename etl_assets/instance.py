@@ -143,4 +143,6 @@ def _without_text(value: dict[str, Any]) -> dict[str, Any]:
     kind = value.get("__class__", "")
     if kind == "EventLogEntry" and not value["dagster_event"]:
         return value | {"message": "", "user_message": ERASED}
+    if kind == "JsonMetadataEntryData":
+        return value | {"data": []}
     return value | {texts[kind]: ERASED} if kind in texts else value

@@ -1,4 +1,7 @@
-"""What the Dagster UI shows of a stage: its columns, its counts, a preview and the files that failed."""
+"""What the Dagster UI shows of a stage: its counts, a preview and the files that failed.
+
+Whatever quotes a document is Markdown or JSON, since those are what a purge erases.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,9 +9,9 @@ from typing import Any
 
 import dagster as dg
 
+from docmill.project import Project
 from docmill.stages.shard import Output
-from docmill.store.files import Store
-from docmill.store.schemas import SCHEMAS, where
+from docmill.store.schemas import where
 
 PREVIEW_ROWS = 5
 PREVIEW_CHARACTERS = 160
@@ -20,44 +23,45 @@ _PREVIEWS = {
     "enriched_chunks": ["source", "embedded_text"],
     "vector_rows": ["source", "place", "vector"],
 }
+_SPENDERS = ("parsed_documents", "enriched_chunks")
 
 
-def column_schema(stage: str) -> dg.TableSchema:
-    return dg.TableSchema(
-        [
-            dg.TableColumn(field.name, str(field.type), field.metadata[b"description"].decode())
-            for field in SCHEMAS[stage]
-        ]
-    )
-
-
-def of_output(store: Store, stage: str, output: Output) -> dict[str, Any]:
-    with store.parquet(output.file) as file:
-        first = next(file.iter_batches(PREVIEW_ROWS, columns=_PREVIEWS[stage]), None)
-    counts = dict(output.notes["counts"])
-    shown: dict[str, Any] = {
-        "dagster/partition_row_count": counts["rows"],
-        **counts,
-        "file": dg.MetadataValue.path(store.url(output.file)),
-        "preview": markdown_table(_PREVIEWS[stage], (row.values() for row in first.to_pylist()) if first else ()),
-    }
+def of_output(project: Project, stage: str, output: Output) -> dict[str, Any]:
+    store, counts = project.store, dict(output.notes["counts"])
+    if not output.is_new:
+        # The plots show what each run did and spent, and this one found the file there.
+        reused = counts.get("files_done", 0) + counts.get("files_reused", 0)
+        counts = dict.fromkeys(counts, 0) | {name: counts[name] for name in ("rows", "files_failed")}
+        counts["files_reused"] = reused
+    if project.config.llm and stage in _SPENDERS:
+        counts = dict.fromkeys(("calls", "prompt_tokens", "completion_tokens", "cost"), 0) | counts
+    shown: dict[str, Any] = {"dagster/partition_row_count": counts["rows"], **counts, "file": output.file}
+    if project.config.dagster.previews:
+        with store.parquet(output.file) as file:
+            first = next(file.iter_batches(PREVIEW_ROWS, columns=_PREVIEWS[stage]), None)
+        shown["preview"] = markdown_table(_PREVIEWS[stage], (r.values() for r in first.to_pylist()) if first else ())
     if errors := output.notes["errors"]:
         failed = where(store.read_table(output.file, ["file_id", "source"]), "file_id", errors).to_pydict()
         names = dict(zip(failed["file_id"], failed["source"], strict=True))
-        rows = [(names.get(file_id, file_id), reason) for file_id, reason in errors.items()]
-        shown["failures"] = markdown_table(["source", "reason"], rows[:FAILURES_SHOWN])
+        shown["failures"] = failures((names.get(file_id, file_id), reason) for file_id, reason in errors.items())
     return shown
 
 
-def markdown_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> dg.MarkdownMetadataValue:
-    lines = [header, ["---"] * len(header), *([_as_text(cell) for cell in row] for row in rows)]
+def failures(reasons: Iterable[tuple[str, object]]) -> dg.MarkdownMetadataValue:
+    return markdown_table(["source", "reason"], list(reasons)[:FAILURES_SHOWN], 500)
+
+
+def markdown_table(
+    header: Sequence[str], rows: Iterable[Iterable[object]], width: int = PREVIEW_CHARACTERS
+) -> dg.MarkdownMetadataValue:
+    lines = [header, ["---"] * len(header), *([_as_text(cell, width) for cell in row] for row in rows)]
     return dg.MetadataValue.md("\n".join(f"| {' | '.join(line)} |" for line in lines))
 
 
-def _as_text(value: object) -> str:
+def _as_text(value: object, width: int) -> str:
     """A document's own markup must show as text, and never load an image or make a link."""
     if isinstance(value, list):
         value = f"{', '.join(f'{number:.3f}' for number in value[:4])}, … ({len(value)})"
-    text = " ".join(("" if value is None else str(value))[: PREVIEW_CHARACTERS * 2].split())
-    text = text if len(text) <= PREVIEW_CHARACTERS else text[:PREVIEW_CHARACTERS] + "…"
+    text = " ".join(("" if value is None else str(value))[: width * 2].split())
+    text = text if len(text) <= width else text[:width] + "…"
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
