@@ -13,7 +13,7 @@ from docmill.errors import BudgetReached
 from docmill.hashing import digest
 from docmill.stages import shard, sync, write
 from docmill.stages.pipeline import Pipeline
-from docmill.stages.publish import publish
+from docmill.stages.publish import Gate, publish
 from docmill.store.choices import Choices
 from docmill.store.manifest import STAGES, Manifest
 from etl_assets import columns, metadata, partitions, syncs
@@ -41,7 +41,10 @@ def build_assets(names: Names, versions: Mapping[str, str], writers: bool) -> li
     chain = [*sync.ASSETS, WRITERS]
 
     def asset(name: str, body: Body, **settings: Any) -> dg.AssetsDefinition:
-        @dg.asset(
+        def materialise(context: dg.AssetExecutionContext) -> Any:
+            yield from body(context, getattr(context.resources, names.of("pipeline")), names)
+
+        defined: dg.AssetsDefinition = dg.asset(
             key=names.key(name),
             deps=[names.key(before) for before in chain[: chain.index(name)][-1:]],
             description=DESCRIPTIONS[name],
@@ -49,11 +52,8 @@ def build_assets(names: Names, versions: Mapping[str, str], writers: bool) -> li
             required_resource_keys={names.of("pipeline")},
             output_required=False,
             **settings,
-        )
-        def materialise(context: dg.AssetExecutionContext) -> Any:
-            yield from body(context, getattr(context.resources, names.of("pipeline")), names)
-
-        return materialise
+        )(materialise)
+        return defined
 
     stages = [
         asset(
@@ -63,7 +63,7 @@ def build_assets(names: Names, versions: Mapping[str, str], writers: bool) -> li
             partitions_def=partitions.shards(names.prefix),
             io_manager_key=names.of("parquet"),
             code_version=versions.get(stage),
-            metadata={"dagster/column_schema": columns.schema(stage)},
+            metadata=columns.described(names, stage),
         )
         for stage in STAGES
     ]
@@ -125,15 +125,15 @@ def _stage(stage: str, context: dg.AssetExecutionContext, pipeline: Pipeline, na
         yield dg.MaterializeResult(metadata={"dagster/partition_row_count": 0})
         return
     shown = metadata.of_output(project, stage, output) | _warned(context, pipeline.warnings[known:])
-    if stage != STAGES[0]:
-        shown["dagster/column_lineage"] = columns.lineage(names, stage)
     yield dg.MaterializeResult(metadata=shown, data_version=dg.DataVersion(output.file.split(".")[-2]))
 
 
 def _search_index(context: dg.AssetExecutionContext, pipeline: Pipeline, names: Names) -> Events:
-    gate = None
+    gate: Gate | None = None
     if pipeline.project.config.eval.queries:
-        from docmill.query.evaluate import gate
+        from docmill.query import evaluate
+
+        gate = evaluate.gate
     known, before = len(pipeline.warnings), Counter(pipeline.counts["search_index"])
     manifest = publish(pipeline, context.run.run_id, gate)
     states, counts = manifest.counts(), pipeline.counts["search_index"]

@@ -6,7 +6,7 @@ from docmill.stages.shard import INPUTS
 from docmill.store.schemas import PARSE, SCHEMAS
 from etl_assets.names import Names
 
-_MADE_FROM = {
+_MADE_FROM: dict[str, dict[str, tuple[str, ...]]] = {
     "parsed_documents": dict.fromkeys(PARSE.names, ("content_hash", "mime_type")),
     "chunks": {
         **dict.fromkeys(("position", "text", "start", "end", "plain"), ("text", "blocks", "sections")),
@@ -20,7 +20,13 @@ _MADE_FROM = {
 """Any other column is copied from the stage before, if that has it."""
 
 
-def schema(stage: str) -> dg.TableSchema:
+def described(names: Names, stage: str) -> dict[str, object]:
+    """As metadata of the asset's definition. On each materialisation it would be half of what a run stores."""
+    lineage = {"dagster/column_lineage": _lineage(names, stage)} if INPUTS[stage] else {}
+    return {"dagster/column_schema": _schema(stage), **lineage}
+
+
+def _schema(stage: str) -> dg.TableSchema:
     return dg.TableSchema(
         [
             dg.TableColumn(field.name, str(field.type), field.metadata[b"description"].decode())
@@ -29,7 +35,7 @@ def schema(stage: str) -> dg.TableSchema:
     )
 
 
-def lineage(names: Names, stage: str) -> dg.TableColumnLineage:
+def _lineage(names: Names, stage: str) -> dg.TableColumnLineage:
     before = INPUTS[stage][-1]
     made = {name: (name,) for name in SCHEMAS[before].names if name != "run_id"} | _MADE_FROM[stage]
     return dg.TableColumnLineage(

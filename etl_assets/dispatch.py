@@ -37,7 +37,8 @@ def next_runs(instance: dg.DagsterInstance, names: Names, project: Project) -> N
     for record in _active(instance, names, project):
         if not sync or record.dagster_run.tags.get(SYNC) != sync.start.run_id:
             return Next(f"Waiting for run {record.dagster_run.run_id}.")
-    for backfill in instance.get_backfills(BulkActionsFilter([BulkActionStatus.REQUESTED, BulkActionStatus.CANCELING])):
+    going = BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED, BulkActionStatus.CANCELING])
+    for backfill in instance.get_backfills(going):
         if names.keys.intersection(backfill.asset_selection or ()) or backfill.job_name == names.of("build_shard"):
             return Next(f"Waiting for backfill {backfill.backfill_id}.")
     if not sync:
@@ -63,7 +64,7 @@ def abandoned_by_commands(instance: dg.DagsterInstance) -> Sequence[dg.RunRecord
 
 def _active(instance: dg.DagsterInstance, names: Names, project: Project) -> list[dg.RunRecord]:
     """The corpus's unfinished runs. Dagster never learns that a run's process was killed, so those are failed here."""
-    active, lost, limit = [], [], project.config.dagster.lost_seconds
+    active, lost, limit = list[dg.RunRecord](), list[dg.RunRecord](), project.config.dagster.lost_seconds
     for record in instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED)):
         run, assets = record.dagster_run, names.assets_in(record.dagster_run)
         # Only docmill's steps give signs of life.

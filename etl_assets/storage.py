@@ -116,6 +116,11 @@ def _create(folder: Path) -> None:
 class Instance(dg.DagsterInstance):
     """Places the storages by the instance's folder, so that `dagster.yaml` holds no path and a project can move."""
 
+    def dispose(self) -> None:
+        super().dispose()
+        if self.schedule_storage:
+            self.schedule_storage.dispose()
+
     @classmethod
     def config_schema(cls) -> dict[str, Any]:
         return {}

@@ -18,8 +18,8 @@ class PipelineResource(dg.ConfigurableResource[Pipeline]):
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Generator[Pipeline, None, None]:
-        project = Project(self.folder)
-        with Pipeline(project) as pipeline, heartbeat(context.instance, context.run and context.run.run_id, project):
+        project, run_id = Project(self.folder), context.run.run_id if context.run else None
+        with Pipeline(project) as pipeline, heartbeat(context.instance, run_id, project):
             yield pipeline
 
 
