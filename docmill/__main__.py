@@ -1,3 +1,3 @@
 from docmill.cli import main
 
-main()
+main(prog_name="docmill")

@@ -163,6 +163,7 @@ class Corpus:
             if found.ok or not repair:
                 return found
             self._sync(pipeline, choices, Request(reread=differing))
+            write.write(pipeline)
             left, _ = verify(project)
             return replace(left, repaired=sorted(set(found.faults) - set(left.faults)))
 
@@ -190,9 +191,9 @@ class Corpus:
         with self.project.locked(), Pipeline(self.project) as pipeline:
             name = to_purge(pipeline.project, os.fspath(path))
             result = purge(pipeline.project, name)
-            forget(pipeline.project, [name, *result.erased])
+            warnings = forget(pipeline.project, [name, *result.erased])
             write.write(pipeline)
-        return result
+        return replace(result, warnings=warnings)
 
     def unpurge(self, path: Place) -> str:
         """Lets syncs index a purged file or folder again. Returns its name."""

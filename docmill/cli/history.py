@@ -66,6 +66,8 @@ def purge(path: str, undo: bool) -> None:
     else:
         erased = f"{counted(len(result.erased), 'file')} and {counted(result.chunks, 'live chunk')}"
         say(f"Erased {erased}. Later syncs leave {path} out.")
+    for warning in result.warnings:
+        note(warning)
     for copy in result.copies:
         note(f"{copy} has, or had, the same content, and is still indexed.")
     return None

@@ -10,6 +10,7 @@ from docmill.errors import DocmillError
 from docmill.hashing import digest
 from docmill.project import Project
 from docmill.records import Record
+from docmill.stages import write
 from docmill.stages.changes import content_hash
 from docmill.stages.listing import look
 from docmill.store import index
@@ -30,7 +31,7 @@ class Verification(Record):
     parquet: list[str]
     """Parquet files that are missing or damaged."""
     index: list[str]
-    """Where the index differs from the Parquet files."""
+    """Where the index, or a writer's store, differs from the Parquet files."""
     repaired: list[str] = field(default_factory=list)
     """What was found before a repair. The other lists are what is left after it."""
 
@@ -56,6 +57,7 @@ def verify(project: Project, clear: bool = False) -> tuple[Verification, set[str
     differing, files = _source_faults(project, [name for name in live.files("raw_files") if name not in damaged])
     unverifiable = any(name in damaged for name in live.files("vector_rows"))
     in_index = [] if unverifiable else index_faults(project)
+    in_others = [] if unverifiable else write.differences(project)
     if clear:
         for name in damaged:
             store.remove(name)
@@ -64,7 +66,9 @@ def verify(project: Project, clear: bool = False) -> tuple[Verification, set[str
         if in_index or unverifiable:
             live.to_rebuild().write(store)
     parquet = [f"{store.url(name)} is {why}." for name, why in damaged.items()]
-    return Verification(files, live.counts()["chunks"], sorted(differing.values()), parquet, in_index), set(differing)
+    return Verification(files, live.counts()["chunks"], sorted(differing.values()), parquet, in_index + in_others), set(
+        differing
+    )
 
 
 def index_faults(project: Project) -> list[str]:

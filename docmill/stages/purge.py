@@ -1,6 +1,6 @@
 """Erases files from all that is stored. This is the one place where a Parquet file is ever rewritten."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from docmill.project import Project
@@ -26,6 +26,8 @@ class Purge(Record):
     """Rows taken out of the index."""
     copies: list[str]
     """Other files with the same content. They are still indexed."""
+    warnings: list[str] = field(default_factory=list)
+    """Places that may still hold some of the text."""
 
 
 def known_sources(project: Project) -> set[str]:

@@ -44,7 +44,11 @@ def report(pipeline: Pipeline, started: float, stopped_at: str | None = None) ->
     store = pipeline.project.store
     inventory, manifest = Inventory.read(store), Manifest.read(store)
     counted = pipeline.counts
-    stages = {stage: {k: round(n, 6) for k, n in counted[stage].items()} for stage in ASSETS if counted.get(stage)}
+    stages = {
+        stage: {k: round(n, 6) for k, n in counted[stage].items()}
+        for stage in (*ASSETS, "writers")
+        if counted.get(stage)
+    }
     states, changes = manifest.counts(), pipeline.counts["search_index"]
     good = states["indexed"] + states["partly_read"] + states["empty"]
     held = sum(inventory.held.values())

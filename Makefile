@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Torch holds some packages back, so the tests that need it have an environment of their own.
+ALL := .venv-all/bin
+SERVERS := $(CURDIR)/.venv-all/servers
+
+.PHONY: install demo test test-all lint docs bench
+
+install: .venv/base
+
+demo: .venv/base
+	$(BIN)/docmill sync --project examples examples/docs
+	$(BIN)/docmill search --project examples -k 3 "how do I roll back a transaction"
+
+test: .venv/dev
+	$(BIN)/pytest -m "not slow" -n auto --dist loadfile
+
+# Also real servers, a browser and torch. Needs micromamba, and Chromium on PATH.
+test-all: test .venv-all/ready $(SERVERS)
+	PATH="$(CURDIR)/$(ALL):$$PATH:$(SERVERS)/bin" $(ALL)/pytest -m slow -rs
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: .venv/dev
+	$(BIN)/python docs/generate.py
+
+bench: .venv/dev
+	$(BIN)/python benchmarks/all.py
+
+$(BIN)/pip $(ALL)/pip:
+	$(PYTHON) -m venv $(dir $(@D))
+
+.venv/base: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e .
+	touch $@
+
+.venv/dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	touch .venv/base $@
+
+.venv-all/ready: pyproject.toml constraints-all.txt | $(ALL)/pip
+	$(ALL)/pip install -q -c constraints-all.txt -e '.[dev,celery,sentence-transformers]' 'transformers[serving]'
+	touch $@
+
+$(SERVERS): | $(ALL)/pip
+	micromamba create -q -y -p $@ -c conda-forge postgresql pgvector redis-server seaweedfs
