@@ -1,0 +1,24 @@
+"""Downloads all that a config would download on first use. It reads no document and calls no LLM."""
+
+from docmill.errors import DocmillError
+from docmill.project import Project
+
+
+def fetch(project: Project) -> list[str]:
+    from docmill.vocabulary import load_encoding
+
+    config = project.config
+    # Loading each is the one way to ask for exactly the files that it needs, and shows that they are whole.
+    project.check()
+    config.embedder.ruler().count("")
+    config.embedder.warm()
+    ready = [f"the embedder {config.embedder.name}"]
+    if encoding := getattr(config.chunker, "encoding", None):
+        ready.append(f"tiktoken's {load_encoding(encoding).name}")
+    if config.llm:
+        from docmill.llm.tokens import likely_counter
+
+        if problem := likely_counter(config.llm.model)[1]:
+            raise DocmillError(problem)
+        ready.append(f"the vocabulary that counts tokens for {config.llm.model}")
+    return ready
