@@ -43,7 +43,7 @@ def build_sensors(names: Names, folder: str, options: Schedule, jobs: Mapping[st
         def evaluate(context: dg.SensorEvaluationContext) -> dg.SensorResult:
             try:
                 return tick(context.instance, names, Project(folder))
-            except DocmillError as error:
+            except (DocmillError, OSError) as error:
                 return dg.SensorResult(skip_reason=str(error))
 
         return dg.SensorDefinition(

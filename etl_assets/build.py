@@ -25,7 +25,7 @@ def build_definitions(folder: str | os.PathLike[str] = ".", key_prefix: str = ""
     folder, names = os.path.abspath(folder), Names(key_prefix)
     settings, versions = config.Config(), {}
     # A bad config fails a run with its message, which says more than a code location that does not load.
-    with suppress(DocmillError):
+    with suppress(DocmillError, OSError):
         settings = config.load(Path(folder, config.FILE))
         versions = Project(folder).versions
     assets = build_assets(names, versions, bool(settings.writers))

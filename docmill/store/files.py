@@ -1,13 +1,15 @@
 """The state folder, on this machine or in a bucket. A file in it is whole or absent, never half written."""
 
+import io
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, cast
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from docmill.errors import DocmillError
+from docmill.store.bucket import Bucket
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -22,13 +24,8 @@ class Store:
     def __init__(self, location: str) -> None:
         self.location = location.rstrip("/")
         self.is_local = "://" not in location
-        if self.is_local:
-            self.root = Path(location)
-        else:
-            from upath import UPath
-
-            # Other machines write here too, so no listing may be remembered.
-            self.root = cast(Path, UPath(location, use_listings_cache=False))
+        self._bucket = None if self.is_local else Bucket(self.location)
+        self.root: Path = self._bucket.root if self._bucket else Path(location)
         found = (self.read_json("format.json") or {}).get("format")
         self._marked = found is not None
         if self._marked and found > FORMAT:
@@ -40,30 +37,29 @@ class Store:
         return f"{self.location}/{name}"
 
     def exists(self, name: str) -> bool:
-        return (self.root / name).exists()
+        return self._bucket.exists(name) if self._bucket else (self.root / name).exists()
 
     def names(self, folder: str) -> list[str]:
         """What lies directly in `folder`, each as a name that the other methods take."""
         try:
-            return sorted(f"{folder}/{path.name}" for path in (self.root / folder).iterdir())
+            found = self._bucket.names(folder) if self._bucket else os.listdir(self.root / folder)
+            return sorted(f"{folder}/{name}" for name in found)
         except FileNotFoundError:
             return []
 
     def sizes(self, folder: str) -> dict[str, int]:
         """Every file below `folder`, by its path from there."""
+        if self._bucket:
+            return self._bucket.sizes(folder)
         top = self.root / folder
-        if self.is_local:
-            return {p.relative_to(top).as_posix(): p.stat().st_size for p in top.rglob("*") if p.is_file()}
-        remote = cast(Any, top)
-        found = remote.fs.find(remote.path, detail=True)
-        return {name.removeprefix(remote.path).lstrip("/"): info["size"] for name, info in found.items()}
+        return {p.relative_to(top).as_posix(): p.stat().st_size for p in top.rglob("*") if p.is_file()}
 
     def remove(self, name: str) -> None:
         """Removes a file or a folder, if it is there."""
         path = self.root / name
         with suppress(FileNotFoundError):
-            if not self.is_local:
-                cast(Any, path).fs.rm(cast(Any, path).path, recursive=True)
+            if self._bucket:
+                self._bucket.remove(name)
             elif path.is_dir():
                 import shutil
 
@@ -74,7 +70,7 @@ class Store:
     def read_json(self, name: str) -> Any:
         """None where there is no such file."""
         try:
-            return json.loads((self.root / name).read_bytes())
+            return json.loads(self._bucket.read(name) if self._bucket else (self.root / name).read_bytes())
         except FileNotFoundError:
             return None
         except ValueError as error:
@@ -89,12 +85,12 @@ class Store:
         import pyarrow as pa
         import pyarrow.parquet as pq
 
-        path = self.root / name
-        with pa.OSFile(os.fspath(path)) if self.is_local else path.open("rb") as file:
+        with self._bucket.open(name) if self._bucket else pa.OSFile(os.fspath(self.root / name)) as file:
             try:
                 yield pq.ParquetFile(file, arrow_extensions_enabled=True, page_checksum_verification=True)
             except (pa.ArrowInvalid, OSError) as error:
-                if getattr(error, "errno", None):
+                # Arrow's own complaints are plain OSErrors with no number; the rest come from the disk or the bucket.
+                if isinstance(error, OSError) and (error.errno or type(error) is not OSError):
                     raise
                 raise DocmillError(f"{self.url(name)} is damaged. Run: docmill verify --repair") from error
 
@@ -126,14 +122,12 @@ class Store:
         if not self._marked:
             self._marked = True
             self.write_json("format.json", {"format": FORMAT})
-        path = self.root / name
-        if not self.is_local:
-            import io
-
+        if self._bucket:
             # An upload is atomic, but closing a half-written remote file would commit it.
             yield (buffer := io.BytesIO())
-            path.write_bytes(buffer.getvalue())
+            self._bucket.write(name, buffer.getvalue())
             return
+        path = self.root / name
         # A rename is atomic only within one file system, so the draft sits beside its target.
         draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.tmp")
         try:
