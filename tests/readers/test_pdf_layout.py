@@ -79,6 +79,18 @@ def test_a_header_whose_title_changes_is_known_by_its_page_number():
     assert blocks(read(pdf(*pages))) == [" ".join(PROSE)] * 4
 
 
+def test_numbered_titles_that_keep_step_with_the_pages_are_kept():
+    titles = [text(str(n), y=70, font="B") + text(name, x=100, y=70, font="B") for n, name in enumerate(NAMES, 1)]
+
+    parsed = read(pdf(*(title + lines(PROSE) for title in titles)))
+
+    assert blocks(parsed, "heading") == ["# 1 Ropes", "# 2 Sails", "# 3 Anchors", "# 4 Charts"]
+
+
+def test_the_letterhead_of_two_sheets_is_kept_once():
+    assert read(pdf(*[text("Gull & Tern Ltd", y=40) + lines(PROSE)] * 2)).text.count("Gull & Tern") == 1
+
+
 def test_first_lines_that_differ_only_in_a_number_are_kept():
     pages = [text(f"Invoice {number}", y=60) + lines(PROSE) for number in range(1001, 1005)]
 

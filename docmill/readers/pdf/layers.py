@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from docmill.readers.pdf.page import Layer, Page, Rect, Span
+from docmill.readers.pdf.page import Layer, Page, Rect, Span, around
 from docmill.readers.pdf.text import RAISED, is_bold, is_mono, letters, repair
 
 if TYPE_CHECKING:
@@ -96,9 +96,9 @@ def _layer(page: "ParsedPage", turn: int) -> Layer:
 
 
 def _with_stamps_aside(spans: list[Span], turns: list[int], last: int) -> list[Span]:
-    """Joins the words of sideways lines and puts them last. A stamp up the margin would land inside a sentence."""
+    """Joins the words of sideways lines. A stamp up the margin goes last, or it would land inside a sentence."""
     kept = [span for span, turn in zip(spans, turns, strict=True) if span.text and not turn]
-    level = {span.block for span in kept}
+    left, _, right, _ = around(kept or spans or [Rect(0, 0, 0, 0)])
     line: Span | None = None
     for span in (span for span, turn in zip(spans, turns, strict=True) if span.text and turn):
         if line and line.shared_width(span) > 0.5 * span.width and line.shared_height(span) > -span.size:
@@ -107,7 +107,7 @@ def _with_stamps_aside(spans: list[Span], turns: list[int], last: int) -> list[S
             continue
         kept.append(line := span)
         line.words = []
-        if span.block in level:
+        if not left < span.x < right:
             span.block, span.hint = last + len(kept), ""
     return kept
 

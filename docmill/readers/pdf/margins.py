@@ -4,6 +4,8 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from functools import partial
+from itertools import takewhile
 
 from docmill.readers.pdf.lines import line_of
 from docmill.readers.pdf.page import RIM, Layer, Page, Rect, Span, around, rows_of, usual_size
@@ -32,7 +34,7 @@ def remove_running_lines(pages: list[Page]) -> None:
     marks = {id(row): list(_marks(page, row, rows[0] is row)) for page, rows in edges for row in rows}
     seen: defaultdict[Hashable, dict[int, float]] = defaultdict(dict)
     for page, rows in edges:
-        # What is all that a page has is its text.
+        # A page's only line is its text.
         if sum(len(piece.lines) + len(piece.rows) for piece in page.pieces) > sum(map(len, rows[:1])):
             for row in rows:
                 for mark in marks[id(row)]:
@@ -44,19 +46,18 @@ def remove_running_lines(pages: list[Page]) -> None:
         slack = math.inf if isinstance(mark, tuple) and row[0].y > BAND * page.height else 6
         return sum(inset is not None and abs(inset - _inset(page, row[0])) < slack for inset in insets)
 
+    def is_running(page: Page, row: list[Span]) -> bool:
+        proven = [mark for mark in marks[id(row)] if repeats(page, row, mark, range(-4, 5)) >= min(3, len(pages))]
+        titles = (piece for piece in page.pieces if piece.kind == "heading" and piece.y < page.height / 2)
+        if any(row[0] in piece.lines for piece in titles):
+            # A title that a run of pages repeats says what they are, so it stays on the first.
+            return any(repeats(page, row, mark, range(-4, 0)) for mark in proven if not isinstance(mark, int))
+        # So does the letterhead of two sheets, which may be the only place that names the sender.
+        return any(len(pages) > 2 or page is pages[1] or not isinstance(mark, str) for mark in proven)
+
     doomed: set[int] = set()
     for page, rows in edges:
-        running: list[list[Span]] = []
-        for row in rows:
-            if max((repeats(page, row, m, range(-4, 5)) for m in marks[id(row)]), default=0) < min(3, len(pages)):
-                break
-            # A title that a run of pages repeats says what they are, so it stays on the first.
-            titles = (piece for piece in page.pieces if piece.kind == "heading" and piece.y < page.height / 2)
-            if any(row[0] in piece.lines for piece in titles) and not any(
-                repeats(page, row, mark, range(-4, 0)) for mark in marks[id(row)]
-            ):
-                break
-            running.append(row)
+        running = list(takewhile(partial(is_running, page), rows))
         # A header stands apart. The first line of a text that goes on below it only happens to repeat.
         while running and not _stands_apart(page, running):
             running.pop()

@@ -142,7 +142,7 @@ def rows_of(rects: Iterable[R]) -> list[list[R]]:
     rows: list[list[R]] = []
     anchor: Rect | None = None
     for rect in sorted(rects, key=lambda rect: rect.top + rect.bottom):
-        if anchor and anchor.shared_height(rect) > 0.55 * min(anchor.height, rect.height):
+        if anchor and anchor.shared_height(rect) > _overlap(anchor, rect):
             rows[-1].append(rect)
             # A footnote mark is too small to measure a row by, and an initial letter too large.
             if rect.width > anchor.width:
@@ -152,6 +152,12 @@ def rows_of(rects: Iterable[R]) -> list[list[R]]:
     for row in rows:
         row.sort(key=lambda rect: rect.left)
     return rows
+
+
+def _overlap(above: Rect, below: Rect) -> float:
+    """How much height two must share to be in one row. A footnote mark barely reaches down to its line."""
+    is_mark = above.height < 0.8 * below.height and above.width < 2 * above.height
+    return (0.1 if is_mark else 0.55) * min(above.height, below.height)
 
 
 def usual_size(lines: Iterable[Span]) -> float:

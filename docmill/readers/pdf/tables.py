@@ -43,7 +43,9 @@ def _take(layer: Layer, region: Rect, rules: list[Rect], ruled: bool) -> list[tu
     # Charts have lines and aligned labels too, but little in their cells.
     if sum(count > 1 for count in filled) < (1 if ruled and len(rows) > 2 else 2):
         return []
-    if sum(filled) < (0.7 if _has_axis(words) else 0.3) * len(rows) * len(rows[0]):
+    if sum(filled) < (0.85 if _has_axis(words) else 0.3) * len(rows) * len(rows[0]):
+        return []
+    if not ruled and len(rows) == 2 and not any(map(FIGURE.fullmatch, rows[1])):  # labels above a legend
         return []
     layer.spans = [span for span in layer.spans if not region.holds(span)]
     return [(min(span.block for span in spans), Piece(*around(spans), "table", rows=rows))]
@@ -86,7 +88,8 @@ def _is_unbroken(words: list[Span]) -> bool:
 
 def _has_axis(words: list[Span]) -> bool:
     """Whether the first numbers of the lines fall in even steps."""
-    values = [int(row[0].text.rstrip("%")) for row in rows_of(words) if re.fullmatch(r"\d{1,9}%?", row[0].text)]
+    firsts = (row[0].text.rstrip("%").replace(",", "") for row in rows_of(words))
+    values = [int(text) for text in firsts if re.fullmatch(r"\d{1,12}", text)]
     steps = Counter(above - below for above, below in pairwise(values) if above - below > 1)
     return max(steps.values(), default=0) >= 3
 
