@@ -26,6 +26,9 @@ concurrency:
   runs:
     # One run uses every core.
     max_concurrent_runs: 1
+python_logs:
+  # For the terminal. The UI gets every event all the same.
+  python_log_level: WARNING
 run_monitoring:
   enabled: true
 compute_logs:
