@@ -1,6 +1,5 @@
-# What `dagster dev` uses in this folder when DAGSTER_HOME is not set.
+# For `dagster dev` in this folder.
 telemetry:
   enabled: false
-concurrency:
-  runs:
-    max_concurrent_runs: 1
+nux:
+  enabled: false
