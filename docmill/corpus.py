@@ -284,6 +284,12 @@ class Corpus:
 
         return dataset(self.project, stage)
 
+    def fetch(self) -> list[str]:
+        """Downloads the models and vocabularies that the config needs, and says what they are."""
+        from docmill.query.fetch import fetch
+
+        return fetch(self.project)
+
     def init(self) -> Path:
         """Writes a commented `docmill.toml`."""
         from importlib.resources import files

@@ -71,7 +71,7 @@ def test_export_and_duckdb_see_every_chunk(synced):
     parquet = json.loads(run(folder, "status", "--json").stdout)["parquet"]
 
     assert (len(lines), set(lines[0])) == (chunks, HIT)
-    counts = [duckdb.read_parquet(parquet[stage]).count("*").fetchone()[0] for stage in STAGES]
+    counts = [duckdb.read_parquet(parquet[stage]).count("*").fetchall()[0][0] for stage in STAGES]
     assert counts == [5, 5, chunks, chunks, chunks]
 
 

@@ -16,8 +16,11 @@ class LocalEmbedder(Embedder):
     """A branch, tag or commit of a Hugging Face model. By default the main branch as it was first downloaded."""
 
     def recipe(self) -> dict[str, Any]:
-        folder = local_folder(self.model)
-        return {**super().recipe(), "files": content_mark(folder)} if folder else super().recipe()
+        recipe = super().recipe()
+        if folder := local_folder(self.model):
+            # A folder counts by what is in it, so that moving it embeds nothing again.
+            recipe["options"]["model"] = f"a folder with the content {content_mark(folder)}"
+        return recipe
 
     @abstractmethod
     def own_tokenizer(self) -> Tokenizer:

@@ -1,6 +1,5 @@
 """The default embedder: a Hugging Face model's ONNX file on onnxruntime."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -129,7 +128,6 @@ def weights_file(model: str, revision: str | None, weights: str) -> Path:
 
 def open_session(file: Path) -> Any:
     """A session whose every call runs on the calling thread alone."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()

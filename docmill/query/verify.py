@@ -66,9 +66,8 @@ def verify(project: Project, clear: bool = False) -> tuple[Verification, set[str
         if in_index or unverifiable:
             live.to_rebuild().write(store)
     parquet = [f"{store.url(name)} is {why}." for name, why in damaged.items()]
-    return Verification(files, live.counts()["chunks"], sorted(differing.values()), parquet, in_index + in_others), set(
-        differing
-    )
+    found = Verification(files, live.counts()["chunks"], sorted(differing.values()), parquet, in_index + in_others)
+    return found, set(differing)
 
 
 def index_faults(project: Project) -> list[str]:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from docmill.errors import FileError
+from docmill.errors import DocmillError, FileError
 from docmill.hashing import digest
 from docmill.patterns import matches
 from docmill.readers import BUILT_IN, mime
@@ -71,7 +71,7 @@ class Router:
         stream = replace(stream, mime_type=mime_type)
         try:
             return self.finish(reader, stream, reader.read(stream, self))
-        except (FileError, MemoryError, KeyboardInterrupt, SystemExit):
+        except (FileError, DocmillError, MemoryError, KeyboardInterrupt, SystemExit):
             raise
         except BaseException as error:  # A panic in a library written in Rust is no `Exception`.
             raise FileError(storable(f"Could not be read as {mime_type}: {type(error).__name__}: {error}")) from error

@@ -162,7 +162,7 @@ def test_an_outage_fails_no_file_and_the_next_sync_embeds_only_the_rest(project,
 
 
 def test_another_embedder_goes_live_only_when_its_table_is_whole(project, docs, monkeypatch):
-    monkeypatch.setattr("etl_assets.runs.EARLY_SECONDS", -1)
+    monkeypatch.setattr("etl_assets.dispatch.EARLY_SECONDS", -1)
     write(docs, notes(4))
     (old := Corpus(project, sync={"shard_files": 2})).sync(docs)
     before, hits = table(old), old.search("crates of week 3", mode="vector")
