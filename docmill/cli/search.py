@@ -32,10 +32,17 @@ def filter_options(function: Callable[..., Any], format_as: str = "format") -> C
     return function
 
 
+def ranking_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    modes = click.Choice(["hybrid", "vector", "keyword"])
+    function = click.option("--rerank/--no-rerank", default=None, help="Order by a cross-encoder, or not.")(function)
+    return click.option("--mode", type=modes, default="hybrid", show_default=True)(function)
+
+
 @command
 @click.argument("query")
 @click.option("-k", type=click.IntRange(min=1), default=10, show_default=True, help="How many hits.")
-@click.option("--mode", type=click.Choice(["hybrid", "vector", "keyword"]), default="hybrid", show_default=True)
+@click.option("--neighbours", type=click.IntRange(min=0), default=0, help="Chunks to add before and after each hit.")
+@ranking_options
 @filter_options
 def search(query: str, **options: Any) -> None:
     """Find the chunks that best match QUERY.

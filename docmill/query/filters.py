@@ -58,7 +58,7 @@ class Filter:
         found = [f"array_has_any(labels, {sorted(wanted)})" if wanted else "false" for wanted in self.labels]
         if self.paths:
             regex = "|".join(map(as_regex, self.paths))
-            found.append(f"({_like('path', regex)} OR {_like('full_path', regex)})")
+            found.append(f"({_like('nfc_path', regex)} OR {_like('nfc_source', regex)})")
         if self.suffixes or self.mime_types:
             formats = [_like("mime_type", re.escape(name)) for name in self.mime_types]
             formats += [_like("path", rf".*\.{re.escape(suffix)}") for suffix in self.suffixes]

@@ -36,3 +36,8 @@ class Hit(Record):
     place: str
     metadata: Metadata
     score: float
+    copies: list[str] = field(default_factory=list)
+    """The sources of the other files that hold the same chunk. They are not hits of their own."""
+    before: "list[Hit]" = field(default_factory=list)
+    after: "list[Hit]" = field(default_factory=list)
+    """With `before`, the neighbouring chunks that were asked for, in the file's order. Their score is 0."""

@@ -14,14 +14,19 @@ from docmill.store.manifest import Table
 if TYPE_CHECKING:
     import pyarrow as pa
 
-VERSION = 1
+VERSION = 2
 """Of the table's columns and indexes. A new one rebuilds the table from Parquet."""
 FOLDER = "index"
 UNINDEXED_ROWS = 500
 """Rows outside the indexes are scanned by every query. Past this many, or this many fragments, they are indexed."""
 FRAGMENTS = 32
+LARGE = 30_000
+"""From this many rows on, a scan of the vectors takes several times the rest of a search, and they get an index."""
+GROWTH = 4
+"""The vector index is trained again when the table has grown this many times over."""
 BLOAT = 1.5
 """A table that takes this many times its fresh size is built anew. Old versions are what takes the room."""
+_BATCH = 8192
 
 
 def layout(recipes: Mapping[str, Any]) -> str:
@@ -50,7 +55,8 @@ def build(store: Store, layout: str, parts: Iterable["pa.Table"]) -> Table | Non
         return None
     name = f"chunks_{os.urandom(6).hex()}"
     lance = _connect(store).create_table(name, _reader(first, batches))
-    _create_indexes(lance)
+    _index_words(lance)
+    _index_vectors(lance)
     files = store.sizes(_folder(name))
     rows = lance.count_rows()
     return Table(name, lance.version, layout, files, rows, sum(files.values()) / rows)
@@ -68,6 +74,7 @@ def update(store: Store, table: Table, stale_files: Sequence[str], parts: Iterab
     batches = _batches(parts)
     if (first := next(batches, None)) is not None:
         lance.add(_reader(first, batches))
+    _index_vectors(lance)
     _maintain(lance, table.version)
     return replace(table, version=lance.version, rows=lance.count_rows(), files=store.sizes(_folder(table.name)))
 
@@ -103,19 +110,36 @@ def _reader(first: "pa.RecordBatch", rest: Iterator["pa.RecordBatch"]) -> "pa.Re
 
 
 def _batches(parts: Iterable["pa.Table"]) -> Iterator["pa.RecordBatch"]:
-    import pyarrow as pa
+    from docmill.store.columns import indexed
 
     for part in parts:
-        if part.num_rows:
-            vectors = part["vector"].cast(pa.list_(pa.float32(), len(part["vector"][0])))
-            rows = part.drop_columns(["vector", "sparse", "embedded_text", "run_id"]).append_column("vector", vectors)
-            yield from rows.combine_chunks().to_batches()
+        for first in range(0, part.num_rows, _BATCH):
+            yield from indexed(part.slice(first, _BATCH)).combine_chunks().to_batches()
 
 
-def _create_indexes(lance: Any) -> None:
+def _index_words(lance: Any) -> None:
     from lancedb.index import FTS
 
-    lance.create_index("keyword_text", config=FTS(with_position=True, base_tokenizer="icu/split"))
+    # Stop words stay for the sake of phrases, and long words for that of hashes.
+    words: dict[str, Any] = {"base_tokenizer": "whitespace", "remove_stop_words": False, "max_token_length": None}
+    lance.create_index("terms", config=FTS(with_position=True, **words))
+    lance.create_index("name_terms", config=FTS(**words))
+
+
+def _index_vectors(lance: Any) -> None:
+    from lancedb.index import BTree, IvfSq
+
+    if (rows := lance.count_rows()) < LARGE:
+        return
+    # The index's name holds the number of rows that it was trained on.
+    old = next((index.name for index in lance.list_indices() if index.columns == ["vector"]), None)
+    if old and rows < GROWTH * int(old.removeprefix("vectors_")):
+        return
+    if old:
+        lance.drop_index(old)
+    else:
+        lance.create_index("file_id", config=BTree())
+    lance.create_index("vector", config=IvfSq(distance_type="dot"), name=f"vectors_{rows}")
 
 
 def _maintain(lance: Any, published: int) -> None:
