@@ -69,7 +69,7 @@ def locate(project: Project, name: str) -> Found:
         if name in sources:
             return Found(manifest, key, name)
         shards |= dict.fromkeys(sources, key)
-    if (source := among(project, name, shards)) is None:
+    if (source := among(project, name.replace("\0", "\ufffd"), shards)) is None:
         raise DocmillError(
             f"{name} is not in the index. `docmill status` lists every file, with the reason if it is left out."
         )
