@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from typing import BinaryIO
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
@@ -14,3 +15,11 @@ def sha256(*parts: object) -> str:
 def digest(*parts: object) -> str:
     """The first 128 bits of `sha256`: every stored row carries several of these."""
     return sha256(*parts)[:32]
+
+
+def file_hash(file: BinaryIO) -> str:
+    """The hex SHA-256 of what is left to read."""
+    content = hashlib.sha256()
+    while block := file.read(2**18):
+        content.update(block)
+    return content.hexdigest()

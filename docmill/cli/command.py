@@ -1,5 +1,7 @@
 """What every command shares: `--project`, `--json`, and errors as one line with exit status 2."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -52,6 +54,9 @@ def command(function: Callable[..., bool | None]) -> click.Command:
     @wraps(function)
     def guarded(**arguments: Any) -> None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # Imports make a million objects that never die, and by default the collector keeps walking through them.
+        gc.set_threshold(100_000, 20, 20)
+        atexit.register(gc.freeze)
         try:
             ok = function(**arguments)
             sys.stdout.flush()

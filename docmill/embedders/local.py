@@ -26,6 +26,9 @@ class LocalEmbedder(Embedder):
     def own_tokenizer(self) -> Tokenizer:
         """Weights are fetched last, so a cached model that has them has its small files too."""
 
+    def _window(self) -> int:
+        return self.window or self.own_tokenizer().settings.window
+
     def _refuse_overlong(self, tokens: int, text: str) -> None:
-        if tokens > (window := self.window or self.own_tokenizer().settings.window):
+        if tokens > (window := self._window()):
             raise DocmillError(f"{text[:60]!r} has {tokens} tokens, but {self.model} reads only {window}. Chunk it.")

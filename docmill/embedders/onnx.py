@@ -64,17 +64,20 @@ class OnnxEmbedder(LocalEmbedder):
         inputs = [item.name for item in session.get_inputs()]
         outputs = [item.name for item in session.get_outputs()]
         output = [self._output(outputs)]
+        window = self._window()
+        places = np.arange(window, dtype=np.int64)[None]
+        fixed = {
+            "attention_mask": np.ones_like(places),
+            "token_type_ids": np.zeros_like(places),
+            "position_ids": places,
+        }
 
         def vector(text: str) -> "Vectors":
             ids = np.array([encode(text).ids], np.int64)
-            self._refuse_overlong(ids.size, text)
-            feed = {
-                "input_ids": ids,
-                "attention_mask": np.ones_like(ids),
-                "token_type_ids": np.zeros_like(ids),
-                "position_ids": np.arange(ids.size, dtype=np.int64)[None],
-            }
-            states = session.run(output, {name: feed[name] for name in inputs})[0][0]
+            if ids.size > window:
+                self._refuse_overlong(ids.size, text)
+            feed = {name: ids if name == "input_ids" else fixed[name][:, : ids.size] for name in inputs}
+            states = session.run(output, feed)[0][0]
             pooled: Vectors = pool(states) if states.ndim == 2 else states
             return pooled
 

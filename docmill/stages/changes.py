@@ -1,12 +1,12 @@
 """Tells new, changed, renamed and deleted files apart, and holds back deletes that look like an accident."""
 
-import hashlib
 import json
 import os
 from collections import Counter, defaultdict
 from contextlib import suppress
 
 from docmill.errors import DocmillError
+from docmill.hashing import file_hash
 from docmill.project import Project
 from docmill.sources import Listed, Source
 from docmill.sources.listing import printable
@@ -19,7 +19,7 @@ from docmill.store.manifest import Manifest
 def content_hash(source: Source, path: str) -> str | None:
     try:
         with source.open(path) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return file_hash(file)
     except OSError:
         return None
 

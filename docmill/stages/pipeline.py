@@ -12,6 +12,7 @@ from docmill.sources import Source
 from docmill.stages.inventory import Survey, survey
 from docmill.stages.listing import Request
 from docmill.store.choices import Choices
+from docmill.store.inventory import Entry
 
 if TYPE_CHECKING:
     from docmill.llm.client import Client
@@ -34,6 +35,8 @@ class Pipeline:
         """A look at the sources that was just taken, so that `inventory` need not list them again."""
         self.counts: dict[str, Counter[str]] = defaultdict(Counter)
         """By stage, summed over shards."""
+        self.downloads: dict[Entry, bytes] = {}
+        """One shard's remote files, so that hashing and parsing fetch each once."""
         self.run_ids: list[str] = []
         self.warnings: list[str] = []
         """What the user has to know of, although the sync went on."""

@@ -1,13 +1,12 @@
 """`raw_files`: a record of each file, with its format and the hash of its content."""
 
-import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pyarrow as pa
 
 from docmill.errors import FileError
-from docmill.hashing import digest
+from docmill.hashing import digest, file_hash
 from docmill.readers.formats import detect
 from docmill.sources.listing import printable
 from docmill.stages.task import Task, unopened
@@ -26,6 +25,7 @@ def record(task: Task) -> pa.Table:
         for file_id, entry in task.files.items()
     }
     todo = task.reuse(fingerprints)
+    task.pipeline.downloads.clear()
 
     def described(file_id: str) -> dict[str, Any]:
         entry = task.files[file_id]
@@ -53,7 +53,7 @@ def record(task: Task) -> pa.Table:
                     project.router.reader_for(entry.path, mime_type)
                     limits.check_file(entry.size)
                 file.seek(0)
-                row["content_hash"] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+                row["content_hash"] = file_hash(file)
         except FileError as error:
             row |= {"error": error.reason, "skipped": error.skipped}
         except OSError as error:

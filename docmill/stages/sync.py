@@ -44,11 +44,8 @@ def report(pipeline: Pipeline, started: float, stopped_at: str | None = None) ->
     store = pipeline.project.store
     inventory, manifest = Inventory.read(store), Manifest.read(store)
     counted = pipeline.counts
-    stages = {
-        stage: {k: round(n, 6) for k, n in counted[stage].items()}
-        for stage in (*ASSETS, "writers")
-        if counted.get(stage)
-    }
+    ran = [stage for stage in (*ASSETS, "writers") if counted.get(stage)]
+    stages: dict[str, dict[str, float]] = {s: {key: round(n, 6) for key, n in counted[s].items()} for s in ran}
     states, changes = manifest.counts(), pipeline.counts["search_index"]
     good = states["indexed"] + states["partly_read"] + states["empty"]
     held = sum(inventory.held.values())

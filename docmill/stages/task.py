@@ -1,5 +1,6 @@
 """One stage's work on one shard, and the rule by which every stage skips the files that have not changed."""
 
+import io
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -51,7 +52,12 @@ class Task:
     def open(self, entry: Entry) -> BinaryIO:
         if entry.source_name not in self.pipeline.sources:
             raise FileNotFoundError("its source is no longer in the config")
-        return self.pipeline.sources[entry.source_name].open(entry.path)
+        source, downloads = self.pipeline.sources[entry.source_name], self.pipeline.downloads
+        if source.is_local:
+            return source.open(entry.path)
+        if entry not in downloads:
+            downloads[entry] = source.open(entry.path).read()
+        return io.BytesIO(downloads[entry])
 
     def fingerprints(self) -> dict[str, str]:
         """By file id: the hash of the file's input and this stage's recipe."""
