@@ -11,7 +11,8 @@ from docmill.errors import DocmillError
 from docmill.project import Project
 from docmill.query.filters import FilterOptions
 from docmill.query.find import among
-from docmill.query.rows import live, scan
+from docmill.query.rows import scan
+from docmill.query.search import on_live
 from docmill.records import Parsed, Record
 from docmill.store.manifest import Manifest
 
@@ -52,17 +53,12 @@ def documents(project: Project, **filters: Unpack[FilterOptions]) -> Iterator[In
 def read(project: Project, source: str) -> Parsed:
     from docmill.store import parses
 
-    try:
-        (row,) = locate(project, source).rows(project, "parsed_documents")
-    except FileNotFoundError:
-        # A sync replaced the files just now.
-        (row,) = locate(project, source).rows(project, "parsed_documents")
+    (row,) = on_live(project, lambda live: locate(project, live, source).rows(project, "parsed_documents"))
     return parses.from_row(row)
 
 
-def locate(project: Project, name: str) -> Found:
+def locate(project: Project, manifest: Manifest, name: str) -> Found:
     """Only a file with chunks in the live index is found, whatever else lies in its source."""
-    manifest = live(project)
     shards: dict[str, str] = {}
     for key, shard in manifest.shards.items():
         sources = project.store.read_table(shard.files["chunks"], ["source"])[0].unique().to_pylist()

@@ -1,12 +1,13 @@
 """Downloads all that a config would download on first use. It reads no document and calls no LLM."""
 
 from docmill.errors import DocmillError
+from docmill.llm.tokens import likely_counter
 from docmill.project import Project
+from docmill.query.rerank import relevance
+from docmill.vocabulary import load_encoding
 
 
 def fetch(project: Project) -> list[str]:
-    from docmill.vocabulary import load_encoding
-
     config = project.config
     # Loading each is the one way to ask for exactly the files that it needs, and shows that they are whole.
     project.check()
@@ -15,9 +16,10 @@ def fetch(project: Project) -> list[str]:
     ready = [f"the embedder {config.embedder.name}"]
     if encoding := getattr(config.chunker, "encoding", None):
         ready.append(f"tiktoken's {load_encoding(encoding).name}")
+    if config.search.rerank:
+        relevance(config.search.reranker, "a query", ["a passage"])
+        ready.append(f"the reranker {config.search.reranker}")
     if config.llm:
-        from docmill.llm.tokens import likely_counter
-
         if problem := likely_counter(config.llm.model)[1]:
             raise DocmillError(problem)
         ready.append(f"the vocabulary that counts tokens for {config.llm.model}")

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from docmill.errors import DocmillError, FileError
 from docmill.project import Project
 from docmill.query.documents import locate
+from docmill.query.rows import live
 from docmill.query.search import query_model
 from docmill.readers.pdf.document import PASSWORD_ENV, open_pdf
 from docmill.records import Box, Parsed
@@ -37,7 +38,7 @@ class Picture(NamedTuple):
 def page(project: Project, source: str) -> str:
     from jinja2 import Environment, StrictUndefined
 
-    found = locate(project, source)
+    found = locate(project, live(project), source)
     (file,) = found.rows(project, "parsed_documents")
     parsed, chunks = parses.from_row(file), found.rows(project, "enriched_chunks", _CHUNK)
     ruler = query_model(project, found.manifest).ruler()

@@ -8,7 +8,6 @@ from operator import itemgetter
 
 from docmill.errors import DocmillError
 from docmill.hashing import digest
-from docmill.records import Hit
 from docmill.store.files import Store
 from docmill.store.manifest import Manifest
 from docmill.store.schemas import where
@@ -16,7 +15,8 @@ from docmill.writers.base import Row, Stamp, Writer
 
 BATCH = 1000
 """Rows in one write, unless a file has more: a file is never split, so that a store can swap it in one step."""
-_COLUMNS = [*(name for name in Hit.__match_args__ if name != "score"), "file_id", "fingerprint", "vector", "sparse"]
+_COLUMNS = ["id", "source", "text", "start", "end", "page", "page_end", "headings", "place", "metadata"]
+_COLUMNS += ["file_id", "fingerprint", "vector", "sparse"]
 
 
 class Mirror:

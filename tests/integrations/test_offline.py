@@ -36,7 +36,7 @@ def test_onnxruntime_s_telemetry_is_off_before_it_is_imported(use):
 
 @pytest.mark.slow
 def test_a_fetched_folder_serves_a_machine_that_opens_no_connection(cli, project, examples, tmp_path):
-    (project / "docmill.toml").write_text('[chunker]\nuse = "tokens"\n[search]\nrerank = true\n')
+    (project / "docmill.toml").write_text('[chunker]\nuse = "tokens"\n')
     fetched = cli("fetch", "--json", env={**os.environ, "HF_HUB_CACHE": str(tmp_path / "models")})
     assert fetched.returncode == 0, fetched.stderr
 

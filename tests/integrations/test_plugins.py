@@ -107,5 +107,6 @@ def test_docling_reads_a_file_into_blocks_with_places(example_plugins):
 
     parsed = parse(Path(__file__).parents[1] / "readers/files/mill.pptx", DoclingReader(match=["*.pptx"]))
 
+    # Its second slide is blank.
     assert {block.page for block in parsed.blocks} == {1, 3, 4}
     assert {block.kind for block in parsed.blocks} >= {"heading", "paragraph"}
