@@ -5,6 +5,7 @@ Each method imports what it needs, since most calls need neither Dagster nor Lan
 
 import os
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -101,6 +102,8 @@ class Corpus:
 
         from etl_assets import runs
 
+        # Inside a running event loop, as in a notebook, Dagster drops this coroutine on purpose.
+        warnings.filterwarnings("ignore", "coroutine 'BaseEventLoop.shutdown_asyncgens' was never awaited")
         todo = [] if until == "inventory" else project.unbuilt(inventory, until if until in STAGES else STAGES[-1])
         try:
             runs.sync(pipeline, inventory, todo, until)
@@ -191,9 +194,9 @@ class Corpus:
         with self.project.locked(), Pipeline(self.project) as pipeline:
             name = to_purge(pipeline.project, os.fspath(path))
             result = purge(pipeline.project, name)
-            warnings = forget(pipeline.project, [name, *result.erased])
+            left = forget(pipeline.project, [name, *result.erased])
             write.write(pipeline)
-        return replace(result, warnings=warnings)
+        return replace(result, warnings=left)
 
     def unpurge(self, path: Place) -> str:
         """Lets syncs index a purged file or folder again. Returns its name."""

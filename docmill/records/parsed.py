@@ -43,15 +43,20 @@ class Parsed(Record):
     """A file as read. It depends on the file's bytes, suffix and reader options, never on the rest of its path."""
 
     text: str
-    blocks: tuple[Block, ...] = field(default=(), repr=False)
+    blocks: tuple[Block, ...] = ()
     """In order and without overlap. Only white space lies between them."""
-    sections: tuple[Section, ...] = field(default=(), repr=False)
+    sections: tuple[Section, ...] = ()
     """In order; together they hold every block."""
     metadata: Metadata = field(default_factory=dict)
     pages: int | None = None
     unread_pages: tuple[int, ...] = ()
     problems: tuple[str, ...] = ()
     """What is missing from the text, and why. With any, the file counts as partly read."""
+
+    def __repr__(self) -> str:
+        start = self.text[:200] + "…" * (len(self.text) > 200)
+        size = f"{len(self.text):,} characters, {len(self.blocks):,} blocks"
+        return f"Parsed({start!r}, {size}, pages={self.pages}, problems={self.problems})"
 
     @property
     def documents(self) -> list[Document]:
