@@ -13,6 +13,7 @@ from etl_assets import checks, partitions
 from etl_assets.dispatch import next_runs
 from etl_assets.instance import prune
 from etl_assets.names import Names
+from etl_assets.syncs import PAUSED, last_reached_budget
 
 NIGHTLY = "0 2 * * *"
 ON, OFF = dg.DefaultSensorStatus.RUNNING, dg.DefaultSensorStatus.STOPPED
@@ -65,8 +66,12 @@ def build_sensors(names: Names, folder: str, options: Schedule, jobs: Mapping[st
 
 def _watch_sources(instance: dg.DagsterInstance, names: Names, project: Project) -> dg.SensorResult:
     """Starts a sync every `schedule.every_seconds`, unless one is under way."""
-    state = next_runs(instance, names, project)
-    return dg.SensorResult(skip_reason=state.reason) if state.busy else dg.SensorResult([dg.RunRequest()])
+    if (state := next_runs(instance, names, project)).busy:
+        return dg.SensorResult(skip_reason=state.reason)
+    # Each sync has a budget of its own, so one every minute would make it no limit at all.
+    if last_reached_budget(instance, names, project):
+        return dg.SensorResult(skip_reason="The last sync reached the LLM budget. To resume, sync by hand.")
+    return dg.SensorResult([dg.RunRequest()])
 
 
 def _continue_sync(instance: dg.DagsterInstance, names: Names, project: Project) -> dg.SensorResult:
@@ -77,7 +82,8 @@ def _continue_sync(instance: dg.DagsterInstance, names: Names, project: Project)
 
 def _housekeeping(instance: dg.DagsterInstance, names: Names, project: Project) -> dg.SensorResult:
     """Keeps partitions and the quick checks true between syncs, and prunes old runs. It launches none."""
-    is_idle = not next_runs(instance, names, project).busy
+    state = next_runs(instance, names, project)
+    is_idle = not state.busy or state.reason == PAUSED
     partitions.register(instance, names, Inventory.read(project.store), drop=is_idle)
     if is_idle:
         prune(project, instance)

@@ -1,6 +1,7 @@
 """Each stage's columns, and those that they are made from."""
 
 import dagster as dg
+import pyarrow as pa
 
 from docmill.stages.shard import INPUTS
 from docmill.store.schemas import PARSE, SCHEMAS
@@ -29,10 +30,17 @@ def described(names: Names, stage: str) -> dict[str, object]:
 def _schema(stage: str) -> dg.TableSchema:
     return dg.TableSchema(
         [
-            dg.TableColumn(field.name, str(field.type), field.metadata[b"description"].decode())
+            dg.TableColumn(field.name, _type_name(field.type), field.metadata[b"description"].decode())
             for field in SCHEMAS[stage]
         ]
     )
+
+
+def _type_name(kind: pa.DataType) -> str:
+    """Arrow's own name for a nested type would leave the UI's table no room for the descriptions."""
+    if pa.types.is_list(kind):
+        return f"list<{_type_name(kind.value_type)}>"
+    return "struct" if pa.types.is_struct(kind) else "json" if kind == pa.json_() else str(kind)
 
 
 def _lineage(names: Names, stage: str) -> dg.TableColumnLineage:

@@ -31,10 +31,10 @@ class Next(NamedTuple):
 
 
 def next_runs(instance: dg.DagsterInstance, names: Names, project: Project) -> Next:
+    active, sync = _active(instance, names, project), Sync.unfinished(instance, names, project)
     if Choices.read(project.store).paused:
         return Next(PAUSED)
-    sync = Sync.unfinished(instance, names, project)
-    for record in _active(instance, names, project):
+    for record in active:
         if not sync or record.dagster_run.tags.get(SYNC) != sync.start.run_id:
             return Next(f"Waiting for run {record.dagster_run.run_id}.")
     going = BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED, BulkActionStatus.CANCELING])

@@ -36,14 +36,14 @@ def of_output(project: Project, stage: str, output: Output) -> dict[str, Any]:
     if project.config.llm and stage in _SPENDERS:
         counts = dict.fromkeys(("calls", "prompt_tokens", "completion_tokens", "cost"), 0) | counts
     shown: dict[str, Any] = {"dagster/partition_row_count": counts["rows"], **counts, "file": output.file}
-    if project.config.dagster.previews:
-        with store.parquet(output.file) as file:
-            first = next(file.iter_batches(PREVIEW_ROWS, columns=_PREVIEWS[stage]), None)
-        shown["preview"] = markdown_table(_PREVIEWS[stage], (r.values() for r in first.to_pylist()) if first else ())
     if errors := output.notes["errors"]:
         failed = where(store.read_table(output.file, ["file_id", "source"]), "file_id", errors).to_pydict()
         names = dict(zip(failed["file_id"], failed["source"], strict=True))
         shown["failures"] = failures((names.get(file_id, file_id), reason) for file_id, reason in errors.items())
+    if project.config.dagster.previews:
+        with store.parquet(output.file) as file:
+            first = next(file.iter_batches(PREVIEW_ROWS, columns=_PREVIEWS[stage]), None)
+        shown["preview"] = markdown_table(_PREVIEWS[stage], (r.values() for r in first.to_pylist()) if first else ())
     return shown
 
 
@@ -59,7 +59,7 @@ def markdown_table(
 
 
 def _as_text(value: object, width: int) -> str:
-    """A document's own markup must show as text, and never load an image or make a link."""
+    """A document's own markup must show as text, and never load an image or hide a link."""
     if isinstance(value, list):
         value = f"{', '.join(f'{number:.3f}' for number in value[:4])}, … ({len(value)})"
     text = " ".join(("" if value is None else str(value))[: width * 2].split())

@@ -6,6 +6,7 @@ Its state is read from Dagster's events, so there is no cursor that could disagr
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import dagster as dg
@@ -70,6 +71,15 @@ def budget_share(context: dg.AssetExecutionContext, project: Project, names: Nam
     if sync := Sync.unfinished(context.instance, names, project):
         return 1 / max(1, int(notes(sync.start)[OUT_OF_DATE]))
     return 1 / max(1, len(Inventory.read(project.store).shards)) if "dagster/backfill" in context.run.tags else 1.0
+
+
+def last_reached_budget(instance: dg.DagsterInstance, names: Names, project: Project) -> bool:
+    report = project.store.read_json(stages.REPORT)
+    if not (report and report["stopped_at"]):
+        return False
+    started = datetime.fromisoformat(report["started"]).timestamp()
+    found = (instance.fetch_observations(names.key(stage), 1).records for stage in STAGES)
+    return any(STOPPED_AT in notes(event) and event.timestamp >= started for events in found for event in events)
 
 
 def conclude(

@@ -43,8 +43,17 @@ def serve(project: Project, port: int) -> int:
         try:
             _follow_config(project, server, port)
         finally:
-            server.terminate()
+            _stop(server)
     return server.returncode
+
+
+def _stop(server: "subprocess.Popen[bytes]") -> None:
+    # Ctrl-C reaches the server too, and a second signal would break off its shutdown.
+    for seconds, insist in ((5, server.terminate), (60, server.kill)):
+        try:
+            server.wait(seconds)
+        except subprocess.TimeoutExpired:
+            insist()
 
 
 def _follow_config(project: Project, server: "subprocess.Popen[bytes]", port: int) -> None:

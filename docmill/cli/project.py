@@ -1,5 +1,6 @@
 """Commands that set a project up and serve it: `init` and `ui`."""
 
+import signal
 from contextlib import suppress
 
 import click
@@ -32,6 +33,8 @@ def ui(port: int) -> bool:
     Example:
       docmill ui --port 3001
     """
+    # A shell starts a background job with Ctrl-C ignored. Dagster would inherit that, and then ignore SIGTERM too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     note(f"Starting the Dagster UI at http://127.0.0.1:{port} (Ctrl-C stops it).")
     with suppress(KeyboardInterrupt):
         return corpus().ui(port) == 0

@@ -6,7 +6,7 @@ storage:
       env: DOCMILL_POSTGRES_URL
 
 run_launcher:
-  module: dagster_celery
+  module: dagster_celery.launcher
   class: CeleryRunLauncher
   config:
     # redis://host:6379/0

@@ -109,7 +109,9 @@ def running(command, folder, log, **variables):
 def ui(project):
     """`docmill ui`, once it answers. Yields its port."""
     port = free_port()
-    with running([sys.executable, "-m", "docmill", "ui", "--port", port], project, project.parent / "ui.log") as server:
+    with running(
+        [sys.executable, "-P", "-m", "docmill", "ui", "--port", port], project, project.parent / "ui.log"
+    ) as server:
         until(lambda: server.poll() is not None or listens(port))
         assert server.poll() is None
         yield port

@@ -1,3 +1,4 @@
+import json
 import time
 from dataclasses import replace
 
@@ -94,6 +95,8 @@ def test_runs_divide_the_budget_and_one_that_reaches_its_part_is_not_retried(dae
     assert shares == [0.5]
     for report in (corpus.status().last_sync, corpus.sync()):
         assert (report.stopped_at, report.warnings, report.chunks) == ("enriched_chunks", ["The budget is spent."], 2)
+    assert "budget" in daemon.tick("watch_sources").skip_message
+    assert daemon.tick_schedule().run_requests
 
 
 def test_a_long_sync_publishes_early_and_is_not_started_twice(daemon, corpus, docs, monkeypatch):
@@ -190,3 +193,40 @@ def test_the_definitions_load_with_no_config_or_a_bad_one(project, config):
     dg.Definitions.validate_loadable(defs)
     assert {key.to_user_string() for key in defs.resolve_asset_graph().get_all_asset_keys()} == set(ASSETS)
     assert not (project / ".docmill").exists()
+
+
+WRITER = """
+import json
+from pathlib import Path
+
+from docmill import DocmillError
+from docmill.writers.base import Writer
+
+FILE = Path(__file__).with_name("rows.json")
+
+
+class ToFile(Writer):
+    def stored(self):
+        return map(tuple, json.loads(FILE.read_text())) if FILE.exists() else []
+
+    def write(self, file_ids, rows):
+        if not FILE.exists():
+            FILE.write_text("[]")
+            raise DocmillError("The store is waking up.")
+        kept = [stamp for stamp in self.stored() if stamp[0] not in file_ids]
+        FILE.write_text(json.dumps(kept + [(row["file_id"], row["fingerprint"]) for row in rows]))
+"""
+
+
+def test_other_stores_follow_the_index_from_the_daemon_and_from_the_command(project, corpus, docs, configure, instance):
+    write(project, {"file_writer.py": WRITER})
+    configure('[[writers]]\nuse = "file_writer:ToFile"')
+    write(docs, notes(2))
+
+    assert Played(project, instance).sync() == [("shard-00000", True), ("publish", False), ("publish", True)]
+    report = corpus.status().last_sync
+    assert (report.added, report.stages["writers"]["written"]) == (2, 2)
+
+    (docs / "note-0.md").unlink()
+    corpus.sync()
+    assert len(json.loads((project / "rows.json").read_text())) == 1

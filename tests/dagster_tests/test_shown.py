@@ -1,5 +1,6 @@
 """What the UI has to show: metadata, versions and checks."""
 
+import json
 from types import SimpleNamespace
 
 import dagster as dg
@@ -135,3 +136,27 @@ def test_previews_can_be_switched_off(corpus, docs, configure, instance):
     corpus.sync(until="raw_files")
 
     assert "preview" not in shown(instance, "raw_files")
+
+
+def test_retrieval_is_checked_and_an_index_under_the_floor_is_held_back_with_a_warning(
+    project, corpus, docs, configure, instance
+):
+    def ask(evidence):
+        write(project, {"queries.jsonl": json.dumps({"query": "crates", "evidence": [{"text": evidence}]})})
+
+    settings = '[eval]\nqueries = "queries.jsonl"\nfloor = 0.5\n'
+    configure(settings)
+    write(docs, notes(1))
+    ask("holds the crates")
+    daemon = Played(project, instance)
+    assert not verdicts(daemon.run("check"))["retrieval_quality"]
+    corpus.sync()
+    assert verdicts(daemon.run("check"))["retrieval_quality"]
+
+    ask("in no document")
+    configure(settings + "[chunker]\nmax_tokens = 50")
+
+    assert daemon.sync() == [("shard-00000", True), ("publish", True)]
+    (warning,) = shown(instance, "search_index")["warnings"]
+    assert "eval.floor" in warning
+    assert corpus.status().last_sync.warnings == [warning]
