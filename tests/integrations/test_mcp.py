@@ -16,6 +16,7 @@ def call(corpus, tool, **arguments):
     return asyncio.run(ask())
 
 
+@pytest.mark.slow
 def test_the_command_serves_read_only_tools_and_sees_a_later_sync(copied):
     arguments = ["-m", "docmill", "mcp", "--project", str(copied.folder)]
 

@@ -42,6 +42,7 @@ def all_five_ran(project):
     assert [(row["metadata"]["has_code"], len(row["vector"])) for row in rows] == [(False, 256)] * 2
 
 
+@pytest.mark.slow
 def test_a_new_version_reruns_its_stage(corpus, project, monkeypatch):
     corpus.sync()
     all_five_ran(project)
@@ -61,6 +62,7 @@ def test_a_new_version_reruns_its_stage(corpus, project, monkeypatch):
     all_five_ran(project)
 
 
+@pytest.mark.slow
 def test_an_installed_package_s_entry_points_are_found_by_short_names(project, cli, tmp_path):
     (info := tmp_path / "site" / "mine-1.0.dist-info").mkdir(parents=True)
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: mine\nVersion: 1.0\n")
