@@ -44,7 +44,8 @@ def next_runs(instance: dg.DagsterInstance, names: Names, project: Project) -> N
     if not sync:
         return Next("No sync is under way.", busy=False)
     if notes(sync.start)[RECIPES] != digest(project.versions):
-        return Next("The config has changed since the inventory, so this is left to the next sync.", busy=False)
+        changed = "The config has changed since the inventory, so the rest is left to the next sync."
+        return Next(f"{changed} If docmill or a plug-in was upgraded, reload the definitions first.", busy=False)
     records = instance.get_run_records(dg.RunsFilter(tags={SYNC: sync.start.run_id}), ascending=True)
     if _was_cancelled(sync, records):
         return Next("The last sync was cancelled. The next one resumes.", busy=False)

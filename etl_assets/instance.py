@@ -26,6 +26,8 @@ concurrency:
   runs:
     # One run uses every core.
     max_concurrent_runs: 1
+run_queue:
+  dequeue_interval_seconds: 1
 python_logs:
   # For the terminal. The UI gets every event all the same.
   python_log_level: WARNING

@@ -1,10 +1,13 @@
 """Materialises the assets from this process: one run for each shard that is out of date."""
 
+import signal
 import time
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 import dagster as dg
+from dagster._core.errors import DagsterExecutionInterruptedError
 
 from docmill.errors import BudgetReached
 from docmill.stages.pipeline import Pipeline
@@ -78,10 +81,24 @@ def _run(
     assets: Iterable[str],
 ) -> None:
     keys, tags = [NAMES.key(asset) for asset in assets], {FROM_COMMAND: "sync"}
-    with heartbeat(instance, run_id, pipeline.project):
+    with heartbeat(instance, run_id, pipeline.project), _usual_signals():
         result = job.execute_in_process(_QUIET, instance, shard, asset_selection=keys, tags=tags, run_id=run_id)
     for event in result.get_asset_observation_events():
         notes = event.asset_observation_data.asset_observation.metadata
         stop = BudgetReached(*notes[syncs.WARNINGS].value)  # type: ignore[misc]
         stop.stage = str(notes[syncs.STOPPED_AT].value)
         raise stop
+
+
+@contextmanager
+def _usual_signals() -> Iterator[None]:
+    """Dagster raises its own error for Ctrl-C, and leaves the handler of SIGINT in the place of SIGTERM's."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    except DagsterExecutionInterruptedError:
+        raise KeyboardInterrupt from None
+    finally:
+        # Outside the main thread no handler can be set, and Dagster has set none.
+        with suppress(ValueError, TypeError):
+            signal.signal(signal.SIGTERM, handler)

@@ -28,7 +28,7 @@ class Store:
         self.root: Path = self._bucket.root if self._bucket else Path(location)
         found = (self.read_json("format.json") or {}).get("format")
         self._marked = found is not None
-        if self._marked and found > FORMAT:
+        if found is not None and found > FORMAT:
             raise DocmillError(
                 f"{location} has format {found}, from a newer docmill; this one reads format {FORMAT}. Upgrade docmill."
             )

@@ -63,7 +63,7 @@ def bucket(tmp_path_factory):
         "AWS_SECRET_ACCESS_KEY": "hunter2",
         "AWS_DEFAULT_REGION": "us-east-1",
     }
-    with running(command, folder, folder / "weed.log"), pytest.MonkeyPatch.context() as patch:
+    with running(command, folder, folder / "weed.log") as server, pytest.MonkeyPatch.context() as patch:
         for name, value in variables.items():
             patch.setenv(name, value)
         until(lambda: listens(port))
@@ -71,6 +71,7 @@ def bucket(tmp_path_factory):
         files = s3fs.S3FileSystem(use_listings_cache=False)
         files.mkdir("company")
         yield files
+        server.kill()
         s3fs.S3FileSystem.clear_instance_cache()
 
 

@@ -82,6 +82,15 @@ def test_the_instance_moves_with_its_project(corpus, project, docs, configure, t
     assert not project.exists()
 
 
+def test_a_sync_leaves_the_programs_own_signal_handler_in_place(corpus, docs, configure):
+    write(docs, notes(1))
+    before = signal.signal(signal.SIGTERM, handler := lambda *_: None)
+
+    corpus.sync(until="inventory")
+
+    assert signal.signal(signal.SIGTERM, before) is handler
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 130)])
 def test_a_sync_that_is_stopped_leaves_no_run_in_progress(corpus, project, docs, instance, how, status):
