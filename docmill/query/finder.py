@@ -30,8 +30,8 @@ class Candidate:
     """Copies share it: it is the hash of the embedded text."""
     score: float
     """A cosine or a BM25 score."""
-    extra: Any = None
-    """The vector of a keyword match, or the terms of a file's path."""
+    name: str = ""
+    """The terms of the file's path, where that is what matched."""
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,9 @@ class Finder:
             # A few files' rows are quick to scan, and the index might miss them.
             return found.bypass_vector_index() if files else found.search_effort(0.75).refine_factor(1)
 
-        return self._best(query, "_distance", None, [_among("file_id", files)] if files else [])
+        return self._best(query, "_distance", [_among("file_id", files)] if files else [])
 
-    def matching(self, words: Words, as_phrases: bool, with_vectors: bool) -> Ranking:
+    def matching(self, words: Words, as_phrases: bool = False) -> Ranking:
         """Chunks with any of the terms, or else with all of the phrases."""
         from lancedb.query import BooleanQuery, MatchQuery, Occur, PhraseQuery
 
@@ -67,17 +67,17 @@ class Finder:
         if as_phrases:
             musts = [(Occur.MUST, PhraseQuery(phrase, "terms")) for phrase in words.phrases]
             match = BooleanQuery([*musts, (Occur.SHOULD, match)])
-        return self._best(lambda: self.lance.search(match), "_score", "vector" if with_vectors else None, [])
+        return self._best(lambda: self.lance.search(match), "_score", [])
 
-    def named(self, words: Words, limit: int = _NAMES) -> Ranking:
+    def named(self, words: Words) -> Ranking:
         """The first chunk of each file whose path has some of the words."""
         from lancedb.query import MatchQuery
 
         if not words.names:
             return Ranking()
         query = self.lance.search(MatchQuery(" ".join(words.names), "name_terms"))
-        rows = self._candidates(query, "_score", "name_terms", [], limit)
-        return Ranking(rows, rows[-1].score if len(rows) == limit else None)
+        rows = self._candidates(query, "_score", [], _NAMES, "name_terms")
+        return Ranking(rows, rows[-1].score if len(rows) == _NAMES else None)
 
     def shown(self, rows: list[int]) -> list[dict[str, Any]]:
         found: list[dict[str, Any]] = self.lance.take_row_ids(rows).select(SHOWN).to_arrow().to_pylist() if rows else []
@@ -101,13 +101,13 @@ class Finder:
         found: list[dict[str, Any]] = rows.sort_by([("source", "ascending"), ("position", "ascending")]).to_pylist()
         return found
 
-    def _best(self, query: Callable[[], Any], by: str, extra: str | None, conditions: list[str]) -> Ranking:
+    def _best(self, query: Callable[[], Any], by: str, conditions: list[str]) -> Ranking:
         """Goes on until enough texts beat the last row. So copies crowd nothing out, and no tie is cut by chance."""
         depth, found = max(_DEPTH, 2 * self.wanted), list[Candidate]()
         while True:
             keys = {candidate.key for candidate in found}
             unseen = [f"NOT {_among('vector_key', keys)}"] if keys else []
-            found += (rows := self._candidates(query(), by, extra, conditions + unseen, depth))
+            found += (rows := self._candidates(query(), by, conditions + unseen, depth))
             if len(rows) < depth:
                 return Ranking(found)
             above = [candidate for candidate in found if candidate.score > rows[-1].score]
@@ -117,18 +117,14 @@ class Finder:
                 return Ranking(found, rows[-1].score)
             depth = max(depth, min(4 * depth, _MOST_ROWS))
 
-    def _candidates(self, query: Any, by: str, extra: str | None, conditions: list[str], limit: int) -> list[Candidate]:
-        query = self._filtered(query, conditions).select([*_KNOWN, by, *filter(None, [extra])])
+    def _candidates(self, query: Any, by: str, conditions: list[str], limit: int, *more: str) -> list[Candidate]:
+        query = self._filtered(query, conditions).select([*_KNOWN, by, *more])
         rows = query.with_row_id(True).limit(limit).to_arrow()
         if not rows.num_rows:
             return []
-        columns = [rows[name].to_pylist() for name in ("_rowid", *_KNOWN, by)]
+        columns = [rows[name].to_pylist() for name in ("_rowid", *_KNOWN, by, *more)]
         if by == "_distance":
             columns[-1] = [1 - distance for distance in columns[-1]]
-        if extra == "vector":
-            columns.append(rows[extra].combine_chunks().flatten().to_numpy().reshape(rows.num_rows, -1))
-        elif extra:
-            columns.append(rows[extra].to_pylist())
         return sorted(map(Candidate, *columns), key=lambda candidate: -candidate.score)
 
     def _filtered(self, query: Any, conditions: list[str]) -> Any:

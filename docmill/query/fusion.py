@@ -6,15 +6,10 @@ The scale is the cosine's. Nothing is fitted to a corpus: each query shows how f
 import math
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from docmill.query.finder import Candidate, Ranking
-from docmill.query.words import Words
 
-if TYPE_CHECKING:
-    from docmill.embedders.base import Vectors
-
-KEYWORDS = 2.0
+KEYWORDS = 3.0
 """What a chunk gains by having every word of the query, if all are rare."""
 NAME = 0.2
 """What the chunks of the file that the query names best gain."""
@@ -83,23 +78,24 @@ class Pool:
 class Blend:
     """How one query weighs its two kinds of score."""
 
-    def __init__(self, words: Words, matching: Ranking, rows: int, vector: "Vectors", understood: float) -> None:
+    def __init__(self, near: Ranking, matching: Ranking, terms: int, rows: int, understood: float) -> None:
         """`understood` is the share of the query that the embedder has tokens for."""
-        self._vector, self._understood = vector, understood
-        self._bm25 = {candidate.key: candidate.score for candidate in matching.best}
-        self._floor = matching.floor or 0.0
-        self._top = max(self._bm25.values(), default=0.0)
+        self.cosines = {candidate.key: candidate.score for candidate in near.best}
+        self._understood = understood
+        # A chunk that one search did not reach lies somewhere under that search's last.
+        last = min(self.cosines.values(), default=0.0)
+        self._far = last - (max(self.cosines.values(), default=0.0) - last) / 2
+        top = matching.best[0].score if matching.best else 0.0
         # What BM25 gives a chunk of usual length for having each term once, if no other chunk has it.
-        ideal = len(words.terms) * math.log(1 + (rows - 0.5) / 1.5)
-        self.coverage = min(1.0, self._top / ideal) if self._top else 0.0
+        ideal = terms * math.log(1 + (rows - 0.5) / 1.5)
+        self.coverage = min(1.0, top / ideal) if top else 0.0
         """Low for a paraphrase or a wordy question, whose best keyword match is mostly chance."""
+        weight = KEYWORDS * self.coverage**1.5 / top if top else 0.0
+        self._keywords = {candidate.key: weight * candidate.score for candidate in matching.best}
+        self._faint = weight * (matching.floor or 0.0)
 
-    def score(self, key: str | None, cosine: float) -> float:
-        keywords = self._bm25.get(key or "", self._floor) / self._top if self._top else 0
-        return self._understood * cosine + KEYWORDS * self.coverage * keywords
-
-    def of_match(self, candidate: Candidate) -> float:
-        return self.score(candidate.key, float(candidate.extra @ self._vector))
+    def score(self, key: str) -> float:
+        return self._understood * self.cosines.get(key, self._far) + self._keywords.get(key, self._faint)
 
     @property
     def sureness(self) -> float:
@@ -110,8 +106,3 @@ class Blend:
 def name_bonuses(named: Ranking) -> dict[str, float]:
     floor = named.floor or 0.0
     return {row.file_id: NAME * (row.score - floor) / named.best[0].score for row in named.best if row.score > floor}
-
-
-def spelled_out(words: Words, first_chunk: Candidate) -> float:
-    """What a file's first chunk gains when the query is little but the file's name."""
-    return words.share_in(first_chunk.extra) ** 2

@@ -2,7 +2,7 @@
 
 from docmill.embedders.base import Embedder
 from docmill.query.finder import Finder
-from docmill.query.fusion import NAME, NEIGHBOUR, SAME_PAGE, Blend, Pool, name_bonuses, spelled_out
+from docmill.query.fusion import NAME, NEIGHBOUR, SAME_PAGE, Blend, Pool, name_bonuses
 from docmill.query.words import Words
 
 # No vocabulary has these two hieroglyphs, so they show what a tokenizer makes of the unknown.
@@ -19,41 +19,39 @@ def by_vector(finder: Finder, query: str, embedder: Embedder) -> Pool:
 def by_keyword(finder: Finder, query: str) -> Pool:
     """The best match of the text scores 1."""
     words = Words.of(query)
-    named, matching = finder.named(words), finder.matching(words, bool(words.phrases), with_vectors=False)
+    named, matching = finder.named(words), finder.matching(words, as_phrases=bool(words.phrases))
     pool = Pool(bonuses=name_bonuses(named))
     scores = {candidate.key: candidate.score / matching.best[0].score for candidate in matching.best}
     for candidate in matching.best:
         pool.add(candidate, scores[candidate.key])
     for first in named.best:
-        if words.is_quoted_from(first.extra):
-            pool.add(first, scores.get(first.key, 0) + spelled_out(words, first), by_name=True)
+        if words.is_quoted_from(first.name):
+            pool.add(first, scores.get(first.key, 0) + words.spell(first.name), by_name=True)
     return pool
 
 
 def by_both(finder: Finder, query: str, embedder: Embedder, rows: int) -> Pool:
     words, vector = Words.of(query), embedder.query(query)
     near, named = finder.nearest(vector), finder.named(words)
-    matching, quoting = (finder.matching(words, as_phrases, with_vectors=True) for as_phrases in (False, True))
-    blend = Blend(words, matching, rows, vector, _understood(embedder, query))
-    pool = Pool(bonuses=name_bonuses(named))
-    for candidate in matching.best + quoting.best:
-        pool.add(candidate, blend.of_match(candidate))
-    for candidate in near.best:
-        pool.add(candidate, blend.score(candidate.key, candidate.score))
-    if near.floor is not None and pool.bonuses:
-        # The named files' other chunks are no better than either floor, but their bonus may lift them into the hits.
-        to_beat = sorted(pool.scores.values())[-finder.wanted :][0] - blend.score(None, near.floor)
-        if files := [file_id for file_id, bonus in pool.bonuses.items() if bonus > max(to_beat, NAME / 2)]:
-            for candidate in finder.nearest(vector, files).best:
-                pool.add(candidate, blend.score(candidate.key, candidate.score), by_name=True)
+    matching, quoting = finder.matching(words), finder.matching(words, as_phrases=True)
+    blend = Blend(near, matching, len(words.terms), rows, _understood(embedder, query))
+    pool = Pool(bonuses=name_bonuses(named), quoting={candidate.key for candidate in quoting.best})
+    within = []
+    if near.floor is not None:
+        # A named file is searched by itself if its bonus could lift chunks that the first search did not reach.
+        lead = near.best[: finder.wanted // 2][-1].score - near.floor
+        files = [file_id for file_id, bonus in pool.bonuses.items() if bonus > max(lead, NAME / 2)]
+        within = finder.nearest(vector, files).best if files else []
+        blend.cosines |= {candidate.key: candidate.score for candidate in within}
+    for candidate in near.best + matching.best + quoting.best:
+        pool.add(candidate, blend.score(candidate.key))
+    for candidate in within:
+        pool.add(candidate, blend.score(candidate.key), by_name=True)
     for first in named.best:
         if first.file_id in pool.bonuses:
-            known = pool.scores[first.key] - pool.bonuses[first.file_id] if first.key in pool.scores else 0
-            pool.add(first, known + spelled_out(words, first), by_name=True)
+            pool.add(first, blend.score(first.key) + words.spell(first.name), by_name=True)
     pool.lend(NEIGHBOUR * blend.sureness)
     pool.spread(max(SAME_PAGE, blend.sureness))
-    pool.quoting = {candidate.key for candidate in quoting.best}
-    pool.put_quotes_first()
     return pool
 
 

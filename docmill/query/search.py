@@ -78,6 +78,7 @@ def search_in(
             pool = ranking.by_vector(finder, query, embedder)
         else:
             pool = ranking.by_both(finder, query, embedder, table.rows)
+        pool.put_quotes_first()
         return best_hits(finder, pool, k, min(reach, table.rows))
     except (OSError, RuntimeError, ValueError) as error:
         _handles(project.store.location).clear()

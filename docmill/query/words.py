@@ -44,10 +44,10 @@ class Words:
         names = [term for term in found if len(term) > 1 or term.isascii()] or found
         return cls(found, phrases[:_MOST_PHRASES], list(dict.fromkeys(names + joined)))
 
-    def share_in(self, name_terms: str) -> float:
-        """How much of the query a path spells out."""
+    def spell(self, name_terms: str) -> float:
+        """Near 1 when the query is little but this path, and near 0 when it only mentions it."""
         present = set(name_terms.lower().split())
-        return sum(term in present for term in self.terms) / len(self.terms)
+        return (sum(term in present for term in self.terms) / len(self.terms)) ** 2
 
     def is_quoted_from(self, name_terms: str) -> bool:
         """Whether a path has every phrase."""
