@@ -8,6 +8,10 @@ import click
 
 from docmill.cli.command import command, corpus, wants_json
 from docmill.cli.output import note, say, say_json
+from docmill.records import Hit
+
+_COPIES = 3
+_CHARACTERS = 400
 
 
 def _pairs(context: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> dict[str, list[str]]:
@@ -50,6 +54,7 @@ def search(query: str, **options: Any) -> None:
     \b
     Example:
       docmill search "how do I roll back a transaction" -k 3
+      docmill search '"shaft seal" XK-4471' --type pdf --path "manuals/" --where author=Ada
     """
     hits = corpus().search(query, **options)
     if wants_json():
@@ -57,15 +62,20 @@ def search(query: str, **options: Any) -> None:
     if not hits:
         note("Nothing was found.")
     for number, hit in enumerate(hits, 1):
-        headings = " > ".join(hit.headings)
-        say(f"{number}. {hit.source}", end="", bold=True)
-        say(
-            "".join(f"  {part}" for part in dict.fromkeys((hit.place, headings)) if part) + f"  ({hit.score:.2f})",
-            fg="cyan",
-        )
-        text = " ".join(hit.text.split())
-        say(
-            textwrap.fill(text[:400] + "…" * (len(text) > 400), 100, initial_indent="   ", subsequent_indent="   ")
-            + "\n"
-        )
+        _show(number, hit)
     return None
+
+
+def _show(number: int, hit: Hit) -> None:
+    places = dict.fromkeys((hit.place, " > ".join(hit.headings)))
+    say(f"{number}. {hit.source}", end="", bold=True)
+    say("".join(f"  {place}" for place in places if place) + f"  ({hit.score:.2f})", fg="cyan")
+    if hit.copies:
+        more = len(hit.copies) - _COPIES
+        say(f"   Also in {', '.join(hit.copies[:_COPIES])}" + f" and {more:,} more" * (more > 0), fg="cyan")
+    for chunk in (*hit.before, hit, *hit.after):
+        text = " ".join(chunk.text.split())
+        if len(text) > _CHARACTERS and not (hit.before or hit.after):
+            text = text[:_CHARACTERS] + "…"
+        say(textwrap.fill(text, 100, initial_indent="   ", subsequent_indent="   "), dim=chunk is not hit)
+    say()

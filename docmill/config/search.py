@@ -5,14 +5,15 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from docmill.component import Options
+from docmill.embedders.files import ModelName
 
 
 class Search(Options):
     """How queries are answered."""
 
     rerank: bool = False
-    """Let a cross-encoder order the best hits. It finds more, and takes about a second a query."""
-    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    """Let a cross-encoder order the best hits. It needs the `sentence-transformers` extra."""
+    reranker: ModelName = "cross-encoder/ms-marco-MiniLM-L6-v2"
     """The cross-encoder: a Hugging Face name, downloaded on first use, or the path of a folder."""
 
 

@@ -15,6 +15,7 @@ from docmill.query import ranking
 from docmill.query.filters import Filter, FilterOptions
 from docmill.query.finder import Finder
 from docmill.query.hits import best_hits
+from docmill.query.rerank import rerank
 from docmill.query.rows import live
 from docmill.query.words import LONGEST
 from docmill.records import Hit
@@ -57,7 +58,7 @@ def search_in(
     project: Project, manifest: Manifest, query: str, k: int, mode: Mode, **options: Unpack[SearchOptions]
 ) -> list[Hit]:
     """Searches the table that `manifest` names, live or not."""
-    reach, rerank = options.pop("neighbours", None) or 0, options.pop("rerank", None)
+    reach, reranked = options.pop("neighbours", None) or 0, options.pop("rerank", None)
     conditions = Filter.of(options).sql()
     if mode not in get_args(Mode):
         raise DocmillError(f"There is no search mode {mode!r}. There are: {', '.join(get_args(Mode))}.")
@@ -68,7 +69,7 @@ def search_in(
     if not (table := manifest.table) or not table.rows or not query:
         return []
     settings = project.config.search
-    reranker = settings.reranker if (settings.rerank if rerank is None else rerank) else None
+    reranker = settings.reranker if (settings.rerank if reranked is None else reranked) else None
     embedder = None if mode == "keyword" else query_model(project, manifest)
     try:
         finder = Finder(_opened(project, table, embedder), conditions, min(max(k, _FEWEST), table.rows))
@@ -78,6 +79,8 @@ def search_in(
             pool = ranking.by_vector(finder, query, embedder)
         else:
             pool = ranking.by_both(finder, query, embedder, table.rows)
+        if reranker:
+            rerank(finder, pool, query, reranker)
         pool.put_quotes_first()
         return best_hits(finder, pool, k, min(reach, table.rows))
     except (OSError, RuntimeError, ValueError) as error:
