@@ -47,10 +47,14 @@ def decode(data: bytes, charset: str | None = None) -> tuple[str, str]:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), charset
 
 
+def meant_by(label: str) -> tuple[str, ...]:
+    """The charsets that text with this label is really in, the likeliest first."""
+    return _MEANT.get(label.lower(), (label.lower(),))
+
+
 def decode_labelled(data: bytes, label: str | None) -> str:
     """Text within a mail, an archive or an Office file. Its label is often missing, wrong or too narrow."""
-    label = (label or "").lower()
-    for charset in (*_MEANT.get(label, (label,)), None):
+    for charset in (*meant_by(label or ""), None):
         with suppress(FileError, LookupError):
             return decode(data, charset)[0]
     return data.decode("utf-8", "replace")

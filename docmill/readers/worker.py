@@ -1,5 +1,6 @@
 """What runs inside a parsing process: it takes batches of tasks on one pipe and answers each on another."""
 
+import gc
 import io
 import os
 import pickle
@@ -27,6 +28,8 @@ _BATCH_SECONDS = 0.05
 
 def serve(parent: int) -> None:
     _end_with(parent)
+    # Parsers make many small objects and few cycles. At the default, looking for those takes a tenth of the time.
+    gc.set_threshold(50_000)
     tasks, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     router: Router = pickle.loads(pickle.load(sys.stdin.buffer))
     # Until here all output goes to the parent, to explain a failed start. From here on it is a library's noise.

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from docmill.errors import FileError
 from docmill.readers.pdf import PdfReader
+from docmill.readers.router import Router
 from docmill.records import ByteStream
 
 NAMES = ["one", "two", "three", "four", "five"]
@@ -120,7 +121,7 @@ def test_spring_ai_sample_at_several_pages_a_document(shared):
     pages = PdfReader().read_part(stream, list(range(1, 65)), None)
 
     counts = [
-        len(PdfReader(pages_per_document=n).join(stream, [deepcopy(pages)], None).sections) for n in (1, 3, 32, 0)
+        len(PdfReader(pages_per_document=n).join(stream, [deepcopy(pages)], Router()).sections) for n in (1, 3, 32, 0)
     ]
 
     assert counts == [64, 22, 2, 1]

@@ -39,7 +39,7 @@ def inline(element: Element, marks: bool = True) -> str:
         return text
     if tag in _STRUCK:
         return text.replace(words, f"~~{words}~~")
-    ticks = backticks(words, 1)
+    ticks = "`" * (max(map(len, _BACKTICKS.findall(words)), default=0) + 1)
     return text.replace(words, f"`{words}`" if ticks == "`" else f"{ticks} {words} {ticks}")
 
 
@@ -50,11 +50,6 @@ def one_line(text: str) -> str:
 def visible(text: str) -> str:
     """Soft hyphens and zero-width spaces only say where a line may break, and would split words for search."""
     return text if text.isascii() else text.replace("\xad", "").replace("\u200b", "").replace("\ufeff", "")
-
-
-def backticks(code: str, fewest: int) -> str:
-    """A run that is longer than any in the code."""
-    return "`" * max([fewest, *(len(run) + 1 for run in _BACKTICKS.findall(code))])
 
 
 def _label(element: Element) -> str:

@@ -2,8 +2,8 @@
 
 import re
 
-from docmill.readers.draft import Draft, markdown_table
-from docmill.readers.html.inline import BREAK, MARKED, backticks, inline, one_line, visible
+from docmill.readers.draft import Draft, fenced, markdown_table
+from docmill.readers.html.inline import BREAK, MARKED, inline, one_line, visible
 from docmill.readers.html.tables import data_rows
 from docmill.readers.html.tree import BLOCKS, HEADINGS, Element
 from docmill.records import BlockKind
@@ -80,8 +80,7 @@ class Writer:
         _verbatim(element, lines)
         if code := visible("".join(lines)).replace("\xa0", " ").strip("\n").rstrip():
             language = _LANGUAGE.search(" ".join(e.get("class") for e in (element, *element.elements()[:1])))
-            fence = backticks(code, 3)
-            self._add("code", f"{fence}{language[1] if language else ''}\n{code}\n{fence}")
+            self._add("code", fenced(code, language[1] if language else ""))
 
     def _numbered(self, element: Element) -> None:
         items = sum(child.tag == "li" for child in element.elements())

@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 
 def _valid(selector: str) -> str:
-    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+    import soupsieve
 
     try:
-        LexborHTMLParser("").css(selector)
-    except SelectolaxError:
+        soupsieve.compile(selector)
+    except (soupsieve.SelectorSyntaxError, NotImplementedError):
         raise ValueError(f"{selector!r} is no CSS selector; write one such as `article` or `div.content > p`") from None
     return selector
 
@@ -27,14 +27,15 @@ def _valid(selector: str) -> str:
 class HtmlReader(Reader):
     """Web pages: their main content, without menus, banners and footers."""
 
-    libraries = ("chardet", "selectolax")
+    libraries = ("beautifulsoup4", "chardet", "selectolax")
 
     charset: Charset | None = None
     """The files' charset, such as `gb18030`. By default it is the one that a page declares, or else detected."""
     whole_body: bool = False
     """Read all that the body shows, menus and footers too, instead of the main content."""
     selector: Annotated[str, AfterValidator(_valid)] | None = None
-    """A CSS selector. Read what it matches instead of the main content. A page with no match fails."""
+    """A CSS selector, as Beautiful Soup takes them. Read what it matches instead of the main content.
+    A page with no match fails."""
     separator: str = "\n\n"
     """Stands between two matches of `selector`."""
     by_match: bool = False
@@ -57,7 +58,7 @@ class HtmlReader(Reader):
         from docmill.readers.html.content import main_content
         from docmill.readers.html.markdown import Writer
         from docmill.readers.html.metadata import links, page_metadata
-        from docmill.readers.html.tree import outermost, parse
+        from docmill.readers.html.tree import parse
         from docmill.readers.html.unseen import shown
 
         html, charset = page_text(stream.data, self.charset)
@@ -68,7 +69,9 @@ class HtmlReader(Reader):
             draft.metadata["linkUrls"] = links(page, html)
         writer = Writer(draft)
         if self.selector:
-            if not (matches := outermost(page.css(self.selector))):
+            from docmill.readers.html.selector import select
+
+            if not (matches := select(page, self.selector)):
                 raise FileError(f"Nothing matches the selector `{self.selector}`. Change it, or the reader's `match`.")
             for match in matches:
                 if self.by_match:

@@ -1,10 +1,10 @@
 """anydoc's document model, as blocks of Markdown."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from textwrap import indent
 
-from anydoc import Block, Inline, List, Note, Table
+from anydoc import Asset, Block, Document, Inline, List, Table
 
 from docmill.readers.draft import Draft, fenced
 from docmill.readers.grid import add_grid
@@ -26,10 +26,15 @@ _ROMAN_DIGITS = (*_ROMAN, (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"))
 class Blocks:
     """Writes one document's blocks. A footnote follows the block that cites it, so that they share a chunk."""
 
-    def __init__(self, draft: Draft, notes: Sequence[Note] = (), placeholders: Sequence[str] = ()) -> None:
+    def __init__(
+        self, draft: Draft, document: Document, add_picture: Callable[[Asset], None], placeholders: Sequence[str] = ()
+    ) -> None:
         self._placeholders = placeholders
         self._draft = draft
-        self._notes = {note.id: note for note in notes}
+        self._notes = {note.id: note for note in document.notes}
+        self._assets = document.assets
+        self._add_picture = add_picture
+        self._shown: list[int] = []
         self._numbers: dict[str, int] = {}
         self._cited: list[str] = []
 
@@ -63,6 +68,8 @@ class Blocks:
             draft.add("rule", "---")
         else:
             draft.add("code" if block.kind == "code_block" else "paragraph", self._text(block))
+        while self._shown:
+            self._add_picture(self._assets[self._shown.pop(0)])
         self.add_notes()
 
     def add_notes(self, uncited: bool = False) -> None:
@@ -131,6 +138,8 @@ class Blocks:
                 parts.append(f"[^{self._number(self._cited[-1])}]")
             elif kind == "image":
                 parts.append(f" {alt} " if (alt := inline.alt) and not _FILE_NAME.fullmatch(alt) else "")
+                if (source := inline.source) and source.asset_id is not None:
+                    self._shown.append(source.asset_id)
             elif kind == "math":
                 parts.append(f"${inline.text}$")
             elif kind == "checkbox":

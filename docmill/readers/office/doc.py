@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from olefile import OleFileIO
 
+from docmill.readers.office.characters import RUBY_FIELD
+
 _VERSION, _FLAGS, _STORY_LENGTHS, _CHARACTER_PAGES, _PIECES = 0x02, 0x0A, 0x4C, 0xFA, 0x1A2
 _WORD_97, _ENCRYPTED, _SECOND_TABLE, _NARROW = 0xC0, 0x0100, 0x0200, 1 << 30
 # The texts of a file follow each other in this order. anydoc reads the body and both kinds of note.
@@ -49,6 +51,8 @@ class WordStream:
             while at < len(pieces) and (piece := in_file_order[at]).start < end:
                 _blank(stream, max(start, piece.start), min(end, piece.end), piece.charset)
                 at += 1
+        for piece in pieces:
+            _keep_ruby_bases(stream, piece)
         # Lengths count UTF-16 units, not characters.
         units = b"".join(_as_utf16(stream[piece.start : piece.end], piece.charset) for piece in pieces)
         borders = accumulate(struct.unpack_from("<8I", stream, _STORY_LENGTHS), initial=0)
@@ -108,6 +112,18 @@ def _blank(stream: bytearray, start: int, end: int, charset: str) -> None:
     for at in range(start, min(end, len(stream) - 1), len(unseen)):
         if int.from_bytes(stream[at : at + len(unseen)], "little") >= ord(" "):
             stream[at : at + len(unseen)] = unseen
+
+
+def _keep_ruby_bases(stream: bytearray, piece: _Piece) -> None:
+    def base(field: re.Match[str]) -> str:
+        ruby = RUBY_FIELD.fullmatch(field[1])
+        return ruby[1].ljust(len(field[0]), _OPTIONAL_HYPHEN) if ruby else field[0]
+
+    content = stream[piece.start : piece.end]
+    if piece.charset == "utf-16-le" and "EQ ".encode(piece.charset) in content:
+        text = re.sub("\x13([^\x13-\x15]*+)\x14?\x15", base, content.decode(piece.charset, "surrogatepass"))
+        if len(changed := text.encode(piece.charset, "surrogatepass")) == len(content):
+            stream[piece.start : piece.end] = changed
 
 
 def _as_utf16(text: bytearray, charset: str) -> bytes:

@@ -8,7 +8,7 @@ from docmill.readers.draft import Draft
 from docmill.readers.office.package import Package
 from docmill.readers.xml import local
 
-_WORD = "word/document.xml"
+WORD = "word/document.xml"
 _PAGE_NUMBER = re.compile(r"(?:[\W\d]|page|of|[第页頁共])*+", re.IGNORECASE)
 _ANNOTATION = re.compile(rb"<office:annotation(?: [^>]*)?(?<!/)>.*?</office:annotation>", re.DOTALL)
 
@@ -23,14 +23,14 @@ def add_asides(draft: Draft, texts: Iterable[tuple[str, str]]) -> None:
 
 def margins(package: Package) -> Iterator[tuple[str, str]]:
     for kind in ("header", "footer"):
-        paragraphs = [p for part in sorted(package.related(_WORD, kind).values()) for p in package.find(part, "p")]
+        paragraphs = [p for part in sorted(package.related(WORD, kind).values()) for p in package.find(part, "p")]
         paragraphs += [p for margin in package.find("styles.xml", kind) for p in margin.iter("{*}p")]
         # A text box's paragraphs come with the paragraph that holds it.
         yield from ((f"page {kind}", text_of(p)) for p in paragraphs if next(p.iterancestors("{*}p"), None) is None)
 
 
 def comments(package: Package) -> Iterator[tuple[str, str]]:
-    found = [item for part in package.related(_WORD, "comments").values() for item in package.find(part, "comment")]
+    found = [item for part in package.related(WORD, "comments").values() for item in package.find(part, "comment")]
     for part in package.entries:
         if part.startswith("ppt/comments/") and part.endswith(".xml"):
             found += package.find(part, "cm")
@@ -39,10 +39,9 @@ def comments(package: Package) -> Iterator[tuple[str, str]]:
     return (("comments", text_of(item)) for item in found)
 
 
-def without_comments(package: Package) -> dict[str, bytes]:
+def without_comments(content: bytes) -> bytes:
     """anydoc welds an OpenDocument comment, with its author and time, into the sentence that it is about."""
-    content, count = _ANNOTATION.subn(b"", package.read("content.xml"))
-    return {"content.xml": content} if count else {}
+    return _ANNOTATION.sub(b"", content)
 
 
 def text_of(element: Any) -> str:

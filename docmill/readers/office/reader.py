@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from pydantic import Field
+
 from docmill.errors import FileError
 from docmill.readers.base import Reader
 from docmill.records import ByteStream, Parsed
@@ -16,17 +18,21 @@ class OfficeReader(Reader):
     libraries = ("firecrawl-anydoc",)
     member_types = ("image/",)
 
+    max_pictures: int = Field(60, ge=0)
+    """The most pictures of text, such as pasted scans, to read by OCR in one file. Any more are counted as unread."""
+
     def read(self, stream: ByteStream, router: "Router") -> Parsed:
         import anydoc
 
+        from docmill.readers.office.compound import ENCRYPTED
         from docmill.readers.office.convert import convert
 
         if not stream.data:
             raise FileError("It is empty (0 bytes). Copy or save it again.")
         try:
-            return convert(stream, router)
+            return convert(stream, router, self.max_pictures)
         except anydoc.EncryptedError:
-            raise FileError("It is encrypted. Save a copy without the password.") from None
+            raise FileError(ENCRYPTED) from None
         except anydoc.ResourceLimitError as error:
             raise FileError(f"It is too large or too deeply nested to convert: {error}. Split it up.") from None
         except anydoc.ConvertError as error:

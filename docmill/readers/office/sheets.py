@@ -12,31 +12,36 @@ import anydoc
 
 from docmill.readers.draft import Draft
 from docmill.readers.grid import add_grid
-from docmill.readers.office import xlsx
+from docmill.readers.office import xlsb, xlsx
 from docmill.readers.office.blocks import Blocks
 from docmill.readers.office.compound import patched
+from docmill.readers.office.inserts import Inserts
 from docmill.readers.office.package import Package
 
 _HIDDEN = re.compile(rb' table:(?:visibility="(?:collapse|filter)"|display="false")')
 # Record types of [MS-XLS], and for those that can hide something, the byte and the bits that do.
 _PASSWORD, _SHEET, _CELL_FORMAT, _ROW, _COLUMNS = 0x2F, 0x85, 0xE0, 0x208, 0x7D
+_TEXT_BOX, _CONTINUED = 0x1B6, 0x3C
 _HIDING_BITS = {_SHEET: (4, 0x03), _ROW: (12, 0x20), _COLUMNS: (8, 0x01)}
 
 Sheets = dict[str, list[list[str]]]
 
 
-def add_sheets(draft: Draft, data: bytes, package: Package | None) -> None:
-    names: list[str] = []
-    comments: dict[str, list[str]] = {}
+def add_sheets(draft: Draft, data: bytes, package: Package | None, inserts: Inserts) -> None:
+    parts: dict[str, str] = {}
+    notes: dict[str, list[str]] = {}
     if package is None:
-        sheets = _sheets(patched(data, "Workbook", lambda stream: names.extend(_reveal(stream))), names)
+        sheets = _sheets(patched(data, "Workbook", lambda stream: notes.update(_reveal(stream))), list(notes))
     elif xlsx.WORKBOOK in package.entries:
         sheets = {}
         workbook = xlsx.Workbook(package)
+        parts = workbook.sheets
         for batch in workbook.batches():
-            for name, rows in _sheets(batch, list(workbook.sheets)).items():
+            for name, rows in _sheets(batch, list(parts)).items():
                 sheets.setdefault(name, []).extend(row for row in rows if row[:1] != [xlsx.EDGE])
-        comments = workbook.comments()
+    elif xlsb.WORKBOOK in package.entries:
+        data, parts = xlsb.revealed(package)
+        sheets = _sheets(data, list(parts))
     else:
         content = package.read("content.xml")
         names = [
@@ -44,20 +49,31 @@ def add_sheets(draft: Draft, data: bytes, package: Package | None) -> None:
         ]
         shown, hidden = _HIDDEN.subn(b"", content)
         sheets = _sheets(package.repacked({"content.xml": shown} if hidden else {}), names)
-    for name in {**sheets, **comments}:
+    pictures: dict[str, dict[str, bytes]] = {}
+    if package:
+        notes = {name: list(xlsx.notes(package, part)) for name, part in parts.items()}
+        for name, part in parts.items():
+            pictures[name] = {file.rpartition("/")[2]: package.read(file) for file in xlsx.pictures(package, part)}
+    for name in {**notes, **sheets}:
+        if not (name in sheets or any(notes[name]) or pictures.get(name)):
+            continue
         draft.place = f"sheet {name}" if name else ""
         draft.heading(1, name)
         add_grid(draft, sheets.get(name, ()))
-        for comment in comments.get(name, ()):
-            draft.add("paragraph", comment)
+        for note in notes.get(name, ()):
+            draft.add("paragraph", note)
+        for file, picture in pictures.get(name, {}).items():
+            inserts.add_picture(file, picture)
+    inserts.finish()
 
 
 def _sheets(data: bytes, names: list[str]) -> Sheets:
     """anydoc gives a sheet's name as a heading, but only where there are several."""
     sheets: Sheets = {}
     name = names[0] if names else ""
-    cells = Blocks(Draft())
-    for block in anydoc.to_document(data).blocks:
+    document = anydoc.to_document(data)
+    cells = Blocks(Draft(), document, lambda _: None)
+    for block in document.blocks:
         text = "".join(inline.text or "" for inline in block.content or ())
         if block.kind == "heading":
             name = text
@@ -66,11 +82,14 @@ def _sheets(data: bytes, names: list[str]) -> Sheets:
     return sheets
 
 
-def _reveal(stream: bytearray) -> list[str]:
-    """Changes an xls workbook as `xlsx.Workbook` does a newer one. Returns the names of its sheets."""
-    names = []
-    at = 0
+def _reveal(stream: bytearray) -> dict[str, list[str]]:
+    """Changes an xls workbook as `xlsx.Workbook` does a newer one. Returns each sheet's text boxes and comments."""
+    sheets: dict[str, list[str]] = {}
+    starts: dict[int, list[str]] = {}
+    notes: list[str] = []
+    at = due = 0
     while at + 4 <= len(stream):
+        notes = starts.get(at, notes)
         kind, size = struct.unpack_from("<HH", stream, at)
         body, at = at + 4, at + 4 + size
         if kind == _PASSWORD or at > len(stream):
@@ -79,8 +98,18 @@ def _reveal(stream: bytearray) -> list[str]:
             offset, bits = _HIDING_BITS[kind]
             stream[body + offset] &= ~bits
         if kind == _SHEET and size > 8:
-            names.append(stream[body + 8 : at].decode("utf-16-le" if stream[body + 7] & 1 else "latin-1", "replace"))
+            starts[struct.unpack_from("<I", stream, body)[0]] = sheets[_string(stream[body + 7 : at])] = []
+        elif kind == _TEXT_BOX and size >= 12:
+            (due,) = struct.unpack_from("<H", stream, body + 10)
+            notes.append("")
+        elif kind == _CONTINUED and due > 0 and notes and size:
+            notes[-1] += (text := _string(stream[body:at]))
+            due -= len(text.encode("utf-16-le")) // 2
         elif kind == _CELL_FORMAT and size >= 4:
             (number,) = struct.unpack_from("<H", stream, body + 2)
             struct.pack_into("<H", stream, body + 2, xlsx.EAST_ASIAN_FORMATS.get(number, number))
-    return names
+    return sheets
+
+
+def _string(record: bytearray) -> str:
+    return record[1:].decode("utf-16-le" if record[0] & 1 else "latin-1", "replace")

@@ -10,6 +10,7 @@ import anydoc
 from docmill.readers.draft import Draft
 from docmill.readers.office.blocks import Blocks
 from docmill.readers.office.compound import patched
+from docmill.readers.office.inserts import Inserts
 from docmill.readers.office.package import Package, relations_of
 
 _MARK = "docmill-slide-border"
@@ -25,7 +26,7 @@ _SLIDE, _COLOUR_SCHEME, _TEXT_HEADER, _TEXT_BYTES = 0x03EE, 0x07F0, 0x0F9F, 0x0F
 Slides = dict[int, list[anydoc.Block]]
 
 
-def add_slides(draft: Draft, data: bytes, package: Package | None) -> anydoc.Document:
+def add_slides(draft: Draft, data: bytes, package: Package | None, inserts: Inserts) -> None:
     if package is None:
         document = anydoc.to_document(patched(data, "PowerPoint Document", _mark_slide_ends))
         slides = _between_marks(document.blocks, notes_follow=True)
@@ -38,14 +39,14 @@ def add_slides(draft: Draft, data: bytes, package: Package | None) -> anydoc.Doc
         document = anydoc.to_document(package.repacked(dict(_self_links(package, parts))), "pptx")
         slides = _between_anchors(document.blocks)
         draft.problems += (f"slide {n}: It is damaged." for n in range(1, len(parts) + 1) if n not in slides)
-    blocks = Blocks(draft, document.notes, _EMPTY_FIELDS)
+    blocks = Blocks(draft, document, inserts.add_asset, _EMPTY_FIELDS)
     for number, slide in slides.items():
         draft.place = f"slide {number}" if number else ""
         draft.close_headings()
         for block in slide:
             blocks.add(block)
     blocks.add_notes(uncited=True)
-    return document
+    inserts.finish(document.assets)
 
 
 def _self_links(package: Package, parts: list[str]) -> Iterator[tuple[str, bytes]]:

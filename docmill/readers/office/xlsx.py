@@ -48,13 +48,20 @@ class Workbook:
         while batch := {part: xml for part, rest in sheets.items() if (xml := next(rest, b""))}:
             yield package.repacked(common | dict.fromkeys(sheets, _EMPTY_SHEET) | batch)
 
-    def comments(self) -> dict[str, list[str]]:
-        comments: dict[str, list[str]] = {}
-        for name, sheet in self.sheets.items():
-            for part in self._package.related(sheet, "comments").values():
-                found = self._package.find(part, "comment")
-                comments.setdefault(name, []).extend(f"{item.get('ref')}: {text_of(item)}" for item in found)
-        return comments
+
+def notes(package: Package, sheet: str) -> Iterator[str]:
+    """What a sheet shows beside its cells: text boxes, shapes and comments."""
+    for part in package.related(sheet, "drawing").values():
+        shown = (box for box in package.find(part, "txBody") if next(box.iterancestors("{*}Fallback"), None) is None)
+        yield from map(text_of, shown)
+    for part in package.related(sheet, "comments").values():
+        if part.endswith(".xml"):
+            yield from (f"{item.get('ref')}: {text_of(item)}" for item in package.find(part, "comment"))
+
+
+def pictures(package: Package, sheet: str) -> list[str]:
+    drawings = package.related(sheet, "drawing").values()
+    return [picture for part in drawings for picture in package.related(part, "image").values()]
 
 
 _EMPTY_SHEET = b'<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData/></worksheet>'

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 
 from docmill.errors import FileError
-from docmill.readers.draft import Draft, markdown_table
+from docmill.readers.draft import Draft, fenced, markdown_table
 from docmill.readers.pdf.columns import FIGURE
 from docmill.readers.pdf.outline import set_levels
 from docmill.readers.pdf.page import Page, Piece
@@ -18,7 +18,12 @@ Cuts = Mapping[tuple[int, int], Metadata]
 
 
 def compose(
-    pages: list[Page], total: int | None, metadata: Metadata, cuts: Cuts, problems: Sequence[str] = ()
+    pages: list[Page],
+    total: int | None,
+    metadata: Metadata,
+    cuts: Cuts,
+    problems: Sequence[str] = (),
+    files: Parsed | None = None,
 ) -> Parsed:
     """Raises `FileError` when no page has any text."""
     set_levels(pages)
@@ -43,6 +48,11 @@ def compose(
             _add(draft, page, piece, last, joiner)
             last = page, piece
         due = cuts.get((page.number, len(page.pieces)), due)
+    if files:
+        draft.close_headings()
+        if files.blocks:
+            draft.section()
+        draft.include(files, {})
     unread = [page for page in pages if page.problem]
     for problem, group in groupby(sorted(unread, key=lambda page: page.problem), lambda page: page.problem):
         numbers = [page.number for page in group]
@@ -138,9 +148,7 @@ def _is_figure(cell: str) -> bool:
 def _fenced(piece: Piece) -> str:
     longest = max(piece.lines, key=lambda line: len(line.text))
     pitch = max(longest.width / len(longest.text), 1)
-    code = "\n".join(" " * round((line.left - piece.left) / pitch) + line.text for line in piece.lines)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    return f"{fence}\n{code}\n{fence}"
+    return fenced("\n".join(" " * round((line.left - piece.left) / pitch) + line.text for line in piece.lines))
 
 
 def _ranges(numbers: list[int]) -> str:

@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from docmill.errors import FileError
-from docmill.records import Metadata
+from docmill.records import Box, Metadata
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -52,17 +52,21 @@ class Pdf:
             image: Image = page.render(scale=scale).to_pil().convert("RGB")
             return image
 
+    def render_part(self, number: int, box: Box) -> "Image":
+        """A coarse picture of that part of the page, in gray."""
+        with self.page(number) as page:
+            width, height = page.get_size()
+            crop = (box[0] * width, (1 - box[3]) * height, (1 - box[2]) * width, box[1] * height)
+            scale = min(100 / 72, 2000 / max(width, height))
+            image: Image = page.render(scale=scale, crop=crop, grayscale=True).to_pil().convert("L")
+            return image
+
     def left_out(self) -> list[str]:
-        """What the file holds beside its pages. A portfolio or a dynamic form has only a cover page."""
+        """A dynamic form has only a cover page."""
         import pypdfium2
 
-        names = [self.pdfium.get_attachment(index).get_name() for index in range(self.pdfium.count_attachments())]
-        # An invoice carries its own figures as XML, and a press file its settings.
-        names = [name for name in names if not name.lower().endswith((".xml", ".joboptions"))]
-        problems = [f"Attached files are not read: {', '.join(names)}. Save them beside it."] if names else []
-        if self.pdfium.get_formtype() == pypdfium2.raw.FORMTYPE_XFA_FULL:
-            problems.append("Its dynamic XFA form is not read. Print it to a plain PDF.")
-        return problems
+        dynamic = self.pdfium.get_formtype() == pypdfium2.raw.FORMTYPE_XFA_FULL
+        return ["Its dynamic XFA form is not read. Print it to a plain PDF."] if dynamic else []
 
     def metadata(self) -> Metadata:
         found: Metadata = {}

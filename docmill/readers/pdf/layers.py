@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from docmill.readers.pdf.page import Layer, Page, Rect, Span, around
 from docmill.readers.pdf.text import RAISED, is_bold, is_mono, letters, repair
+from docmill.readers.pdf.underscores import restore_underscores
 
 if TYPE_CHECKING:
     from liteparse.types import ParsedPage, TextItem
@@ -82,6 +83,8 @@ def _layer(page: "ParsedPage", turn: int) -> Layer:
                 span.text = re.sub(rf"\b{base}{power}\b", base + power.translate(RAISED), span.text, count=1)
     layer.spans = _with_stamps_aside(spans, [_turn_of(item) for item in page.text_items], len(blocks))
     layer.tables = [box for block, box in zip(blocks, boxes, strict=True) if block.kind in ("table", "grid_fallback")]
+    layer.figures = [_rect(block.bbox) for block in page.blocks or () if block.bbox and block.kind == "figure"]
+    layer.page.has_files = any(note.subtype.lower() == "fileattachment" for note in page.annotations or ())
     _add_answers(page, layer)
     if graphics := page.vector_graphics:
         for line in graphics.lines:
@@ -92,6 +95,7 @@ def _layer(page: "ParsedPage", turn: int) -> Layer:
             x, y, width, height = shape.bbox
             if shape.fill and min(width, height) < 2.5 and max(width, height) > 4:
                 layer.rules.append(Rect(x, y, x + width, y + height))
+    restore_underscores(layer)
     return layer
 
 

@@ -105,6 +105,8 @@ class Page:
     pieces: list[Piece] = field(default_factory=list)
     problem: str = ""
     """Why some or all of it is unread."""
+    has_files: bool = False
+    """Whether files are pinned to it."""
 
     def box(self, rect: Rect) -> Box:
         """Where `rect` lies on the page as it is shown."""
@@ -127,6 +129,7 @@ class Layer:
     rules: list[Rect] = field(default_factory=list)
     shades: list[Rect] = field(default_factory=list)
     """The edges of filled areas."""
+    figures: list[Rect] = field(default_factory=list)
 
 
 R = TypeVar("R", bound=Rect)

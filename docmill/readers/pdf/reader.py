@@ -23,11 +23,11 @@ FEWEST_A_PART, MOST_A_PART = 128, 320
 class PdfReader(PartedReader):
     """PDF files, with OCR for the pages that need it."""
 
-    libraries = ("liteparse", "pypdfium2", "rapidocr")
+    libraries = ("liteparse", "pdfplumber", "pypdfium2", "rapidocr")
 
     ocr: Literal["auto", "always", "never"] = "auto"
-    """`auto` reads scanned pages and those whose text is garbled. `always` also reads the pictures on pages of text,
-    at about a second a page. With `never`, a page that needs OCR is listed as unread."""
+    """`auto` reads scanned pages, large pictures of text and pages whose text is garbled. `always` reads every
+    picture, at about a second a page. With `never`, a page that needs OCR is listed as unread."""
     password_env: str = PASSWORD_ENV
     """The name of the environment variable that holds the password of encrypted files."""
     pages: PageRanges = ()
@@ -99,6 +99,7 @@ class PdfReader(PartedReader):
         return pages
 
     def join(self, stream: ByteStream, results: list[list["Page"]], router: "Router") -> Parsed:
+        from docmill.readers.pdf.attachments import attached
         from docmill.readers.pdf.compose import compose
         from docmill.readers.pdf.margins import remove_running_lines
         from docmill.readers.pdf.outline import anchor, read_bookmarks
@@ -106,6 +107,7 @@ class PdfReader(PartedReader):
         pages = [page for part in results for page in part]
         with open_pdf(stream.data, self.password_env) as pdf:
             total, metadata, problems, bookmarks = len(pdf), pdf.metadata(), pdf.left_out(), read_bookmarks(pdf)
+            files = attached(pdf, pages, PdfReader(ocr=self.ocr, password_env=self.password_env), router).finish()
         if not self.keep_headers_footers:
             remove_running_lines(pages)
         anchors = anchor(bookmarks, pages)
@@ -118,7 +120,7 @@ class PdfReader(PartedReader):
             }
         elif self.pages_per_document is not None:
             cuts = {(page.number, 0): {} for page in pages[:: self.pages_per_document or len(pages)]}
-        return compose(pages, total, metadata, cuts, problems)
+        return compose(pages, total, metadata, cuts, problems, files)
 
 
 def _runs(numbers: list[int], size: int) -> list[list[int]]:

@@ -6,7 +6,7 @@ MOST_RULES = 1500
 """A page with more is a drawing."""
 
 
-def straightened(rules: list[Rect]) -> list[Rect]:
+def straightened(rules: list[Rect], reach: float = 3) -> list[Rect]:
     """Many files draw a rule cell by cell. This makes one of the parts."""
     joined: list[Rect] = []
     levels = sorted((r for r in rules if r.height < min(r.width, 3)), key=lambda r: (round(r.y), r.left))
@@ -14,7 +14,7 @@ def straightened(rules: list[Rect]) -> list[Rect]:
     for group in (levels, uprights):
         for index, rule in enumerate(group):
             last = joined[-1] if index else None
-            if last and abs(last.y - rule.y if group is levels else last.x - rule.x) < 1 and last.touches(rule, 3):
+            if last and abs(last.y - rule.y if group is levels else last.x - rule.x) < 1 and last.touches(rule, reach):
                 joined[-1] = Rect(*around((last, rule)))
             else:
                 joined.append(rule)

@@ -13,9 +13,13 @@ from docmill.readers.pdf.glyphs import checked
 from docmill.readers.pdf.page import Layer, Page, Span
 from docmill.readers.pdf.pictures import is_blank, scanned
 from docmill.readers.pdf.text import is_garbled, letters, repair
+from docmill.readers.printed import FEWEST_LETTERS, looks_printed
 
 STAMP = 600
 """A scan may carry this many characters of real text: a stamp, a page number, a court's header."""
+LARGE, SCAN = 1 / 4, 1 / 3
+"""Shares of a page. A picture of text is reported from the first, and read from the second: OCR costs a hundred pages
+of text, which is too much for every screenshot in a manual."""
 
 
 def completed(pdf: Pdf, number: int, layer: Layer | None, ocr: str) -> Layer:
@@ -27,7 +31,11 @@ def completed(pdf: Pdf, number: int, layer: Layer | None, ocr: str) -> Layer:
         else:
             layer = checked(pdf, layer)
             garbled = _drop_garbled(layer)
-        if not (garbled or ocr == "always" or hides_text(pdf, layer)):
+        if (
+            not (garbled or ocr == "always" or hides_text(pdf, layer))
+            and (share := _print_in_pictures(pdf, layer)) < SCAN
+        ):
+            layer.page.problem = 'a picture of text is not read (`ocr = "always"` reads it)' if share else ""
             return layer
         if ocr == "never":
             layer.page.problem = f"{'the text is garbled' if garbled else 'it is a picture'}, and OCR is turned off"
@@ -59,6 +67,17 @@ def _drop_garbled(layer: Layer) -> bool:
         bad = set(texts)
     layer.spans = [span for span in layer.spans if span.font not in bad]
     return bool(bad)
+
+
+def _print_in_pictures(pdf: Pdf, layer: Layer) -> float:
+    """The share of the page that large pictures of text take. One with a hidden text layer is read already."""
+    page, share = layer.page, 0.0
+    for figure in layer.figures:
+        left, top, right, bottom = box = page.box(figure)
+        own = (right - left) * (bottom - top)
+        if own > LARGE and sum(len(span.text) for span in layer.spans if figure.holds(span)) < FEWEST_LETTERS:
+            share += own * looks_printed(pdf.render_part(page.number, box))
+    return share
 
 
 def _letters(spans: Sequence[Span]) -> int:

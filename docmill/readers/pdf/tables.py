@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from statistics import median
 
+from docmill.readers.pdf.boxed import boxed_cells
 from docmill.readers.pdf.columns import FIGURE, Line, columns_of, phrases, words_of
 from docmill.readers.pdf.grid import cells_of
 from docmill.readers.pdf.page import RIM, Layer, Piece, Rect, Span, around, rows_of, usual_size
@@ -38,7 +39,9 @@ def _take(layer: Layer, region: Rect, rules: list[Rect], ruled: bool) -> list[tu
     if len(words) < 4 or (not ruled and all(span.mono for span in spans)):  # code keeps its own columns
         return []
     stripes = [edge for edge in layer.shades if edge.width > 0.6 * region.width and edge.touches(region)]
-    rows = cells_of(words, [rule for rule in rules if rule.touches(region, 2)], stripes)
+    rules = [rule for rule in rules if rule.touches(region, 2)]
+    boxed = boxed_cells(words, rules) if ruled else None
+    rows = boxed or cells_of(words, rules, stripes)
     filled = [sum(map(bool, row)) for row in rows]
     # Charts have lines and aligned labels too, but little in their cells.
     if sum(count > 1 for count in filled) < (1 if ruled and len(rows) > 2 else 2):
