@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,6 +18,7 @@ from docmill.stages.publish import Gate, publish
 from docmill.store.choices import Choices
 from docmill.store.manifest import STAGES, Manifest
 from etl_assets import columns, metadata, partitions, syncs
+from etl_assets.instance import is_own
 from etl_assets.names import FROM_COMMAND, WRITERS, Names
 
 Events = Iterator[dg.MaterializeResult[None] | dg.AssetObservation]
@@ -115,7 +117,9 @@ def _stage(stage: str, context: dg.AssetExecutionContext, pipeline: Pipeline, na
     if project.config.llm and FROM_COMMAND not in context.run.tags:
         pipeline.budget_share = syncs.budget_share(context, project, names)
     try:
-        output = shard.run(pipeline, stage, context.partition_key, context.run.run_id)
+        # Where runs go one at a time anyway, a command waits for the step and does not pay for the same work again.
+        with project.locked() if is_own(project, context.instance) else nullcontext():
+            output = shard.run(pipeline, stage, context.partition_key, context.run.run_id)
     except BudgetReached as stop:
         # It is no failure, so that nothing retries it. With no output, the steps after this one are skipped.
         notes = {syncs.STOPPED_AT: stop.stage, **_warned(context, [str(stop)])}

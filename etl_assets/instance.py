@@ -2,15 +2,18 @@
 
 import json
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 import sqlalchemy as sql
+from sqlalchemy.exc import DBAPIError
 
 from docmill.errors import DocmillError
 from docmill.project import Project
+from docmill.store.manifest import Manifest
 from etl_assets.storage import Events, Runs, Ticks
 
 SETTINGS = """\
@@ -49,10 +52,12 @@ _CURRENT_RUNS = """
         SELECT max(id) FROM asset_check_executions GROUP BY asset_key, check_name
     )"""
 _OLD_RUNS = """
-    SELECT run_id FROM runs
-    WHERE status IN ('SUCCESS', 'FAILURE', 'CANCELED') AND coalesce(backfill_id, '') NOT IN (
+    SELECT run_id FROM (
+        SELECT run_id, backfill_id, row_number() OVER (PARTITION BY status ORDER BY id DESC) AS age
+        FROM runs WHERE status IN ('SUCCESS', 'FAILURE', 'CANCELED')
+    ) WHERE age > :keep AND coalesce(backfill_id, '') NOT IN (
         SELECT key FROM bulk_actions WHERE status IN ('REQUESTED', 'CANCELING', 'FAILING')
-    ) ORDER BY id DESC LIMIT -1 OFFSET :keep"""
+    )"""
 _OLD_TICKS = """
     DELETE FROM job_ticks WHERE id IN (
         SELECT id FROM (
@@ -78,12 +83,24 @@ def home(project: Project) -> Path:
     return folder
 
 
-def open_instance(project: Project) -> dg.DagsterInstance:
+@contextmanager
+def open_instance(project: Project) -> Iterator[dg.DagsterInstance]:
     folder = home(project)
     try:
-        return dg.DagsterInstance.from_config(str(folder))
-    except dg.DagsterError as error:
-        raise DocmillError(f"Dagster's instance in {folder} does not open: {error}") from error
+        instance = dg.DagsterInstance.from_config(str(folder))
+    except Exception as error:
+        raise _unusable(project, folder, getattr(error, "orig", error)) from error
+    try:
+        yield instance
+    except DBAPIError as error:
+        raise _unusable(project, folder, error.orig) from error
+    finally:
+        instance.dispose()
+
+
+def _unusable(project: Project, folder: Path, reason: object) -> DocmillError:
+    advice = "" if project.config.dagster.home else " If it is damaged, delete that folder: only past runs are in it."
+    return DocmillError(f"Dagster's instance in {folder} cannot be used: {str(reason).strip().rstrip('.')}.{advice}")
 
 
 def is_own(project: Project, instance: dg.DagsterInstance) -> bool:
@@ -99,8 +116,10 @@ def prune(project: Project, instance: dg.DagsterInstance) -> None:
         is_own(project, instance) and isinstance(runs, Runs) and isinstance(events, Events) and isinstance(ticks, Ticks)
     ):
         return
+    if (keep := project.config.dagster.keep_runs) is None:
+        keep = min(max(4, Manifest.read(project.store).counts()["chunks"] // 200), 100)
     with runs.connect() as connection:
-        old = set(connection.scalars(sql.text(_OLD_RUNS), {"keep": project.config.dagster.keep_runs}))
+        old = set(connection.scalars(sql.text(_OLD_RUNS), {"keep": keep}))
     with events.index_connection() as connection:
         old.difference_update(connection.scalars(sql.text(_CURRENT_RUNS)))
         for run_id in old:

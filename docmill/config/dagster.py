@@ -41,8 +41,9 @@ class Dagster(Options):
 
     home: str | None = None
     """A `DAGSTER_HOME` of your own, for `sync` and `ui` to use instead of `.docmill/dagster`. It is never pruned."""
-    keep_runs: int = Field(10, ge=0)
-    """Finished runs that `.docmill/dagster` keeps, besides each partition's latest."""
+    keep_runs: int | None = Field(None, ge=0)
+    """Successful runs, and as many failed ones, that `.docmill/dagster` keeps besides each partition's latest.
+    By default one for every 200 chunks in the index, from 4 to 100, so that they never outweigh it."""
     previews: bool = True
     """Show each partition's first rows in the UI. Switch it off where the UI's users may not read the documents."""
     retries: int = Field(2, ge=0)

@@ -82,6 +82,20 @@ def test_the_instance_moves_with_its_project(corpus, project, docs, configure, t
     assert not project.exists()
 
 
+@pytest.mark.parametrize("name", ["dagster.yaml", "databases/runs.db", "databases/event_log.db"])
+def test_a_damaged_instance_is_named_and_costs_only_its_history(corpus, docs, configure, capfd, name):
+    write(docs, notes(1))
+    with open_instance(corpus.project):
+        folder = corpus.project.home / "dagster"
+    (folder / name).write_text("[not what it was" * 100)
+
+    with pytest.raises(DocmillError, match="delete that folder"):
+        corpus.sync(until="inventory")
+    assert capfd.readouterr().err == ""
+    shutil.rmtree(folder)
+    assert corpus.sync(until="inventory").run_ids
+
+
 def test_a_sync_leaves_the_programs_own_signal_handler_in_place(corpus, docs, configure):
     write(docs, notes(1))
     before = signal.signal(signal.SIGTERM, handler := lambda *_: None)
