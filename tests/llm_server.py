@@ -105,10 +105,16 @@ def _request_type():
     return TypeAdapter(CompletionCreateParams)
 
 
-def _exhaust(value):
-    """pydantic checks an `Iterable` only as it is read."""
-    for item in value.values() if isinstance(value, dict) else value if isinstance(value, Iterator | list) else ():
-        _exhaust(item)
+def as_typed(request):
+    """What is left of a request once the openai package's types have read it."""
+
+    def exhausted(value):
+        # pydantic checks an `Iterable` only as it is read.
+        if isinstance(value, dict):
+            return {key: exhausted(item) for key, item in value.items()}
+        return list(map(exhausted, value)) if isinstance(value, Iterator | list) else value
+
+    return exhausted(_request_type().validate_python(request))
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -129,7 +135,7 @@ class _Handler(BaseHTTPRequestHandler):
             with server.lock:
                 assert self.path == "/v1/chat/completions"
                 if server.checked:
-                    _exhaust(_request_type().validate_python(request))
+                    assert as_typed(request) == request
                 reply = server.script(request)
             reply = Say(reply) if isinstance(reply, str) else reply
             server.closing.wait(getattr(reply, "delay", 0))

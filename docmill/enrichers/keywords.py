@@ -1,27 +1,23 @@
 """A few keywords for each chunk."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from docmill.enrichers.base import PASSAGE, SAME_LANGUAGE, LLMEnricher
+from docmill.enrichers.base import LLMEnricher
 from docmill.llm.options import LLM
 from docmill.records import Chunk, Metadata
 
-if TYPE_CHECKING:
-    from docmill.records.messages import ChatMessage
-
-_MOST_WORDS, _MOST_CHARACTERS = 8, 80
+_MOST_WORDS, _MOST_CHARACTERS = 6, 80
 _MOST_IDEOGRAPHS = 20
 
 
 class KeywordsEnricher(LLMEnricher):
-    """Adds `excerpt_keywords`, a list. An own `prompt` may also hold `{count}`."""
+    """Adds `excerpt_keywords`, a list."""
 
     key = "excerpt_keywords"
     instructions = (
-        f"{PASSAGE} Choose the {{count}} keywords or short phrases that someone would search for to find it. "
-        f"{SAME_LANGUAGE} Reply with the keywords alone, separated by commas."
+        "List {count} keywords for this passage, in its language. Reply with them alone, separated by commas."
     )
     likely_tokens = 20
 
@@ -37,9 +33,6 @@ class KeywordsEnricher(LLMEnricher):
         from docmill.enrichers.phrases import key_phrases
 
         return {self.key: key_phrases(chunk.plain or chunk.text, self.count, chunk.headings)}
-
-    def messages(self, text: str, **values: object) -> list["ChatMessage"]:
-        return super().messages(text, count=self.count)
 
     def read(self, reply: str) -> Metadata:
         from docmill.llm.replies import BadReply, list_in

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from docmill.enrichers.base import PASSAGE, SAME_LANGUAGE, ChunkedFile, LLMEnricher, Question
+from docmill.enrichers.base import ChunkedFile, LLMEnricher, Question
 from docmill.formatter import Mode
 from docmill.llm.options import LLM
 from docmill.records import Metadata
@@ -12,10 +12,7 @@ class SummaryEnricher(LLMEnricher):
     """Adds `section_summary`, with one call a chunk."""
 
     key = "section_summary"
-    instructions = (
-        f"{PASSAGE} Sum it up in one or two sentences that name its subject and its main facts. "
-        f"{SAME_LANGUAGE} Reply with the summary alone."
-    )
+    instructions = "Summarize this passage in one or two sentences, in its language. Reply with the summary alone."
 
     previous: bool = False
     """Also adds the summary of the chunk before it in the file, as `prev_section_summary`. It costs no call."""

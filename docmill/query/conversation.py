@@ -107,7 +107,8 @@ def _first_hits(question: str, turns: list[ChatMessage], search: Search) -> list
 
 
 def _asking(question: str, passages: str) -> ChatMessage:
-    return replace(ChatMessage.user(f"Passages:\n{passages}\n\nQuestion: {question}"), metadata={_OWN: question})
+    text = f"Passages:\n{passages}\n\nAnswer this question in sentences, citing passages as [1]: {question}"
+    return replace(ChatMessage.user(text), metadata={_OWN: question})
 
 
 def _shown(

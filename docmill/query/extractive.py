@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 
 from docmill.embedders.base import Embedder
-from docmill.embedders.sparse import term_frequencies
 from docmill.records import Hit
 from docmill.records.answers import ExtractedAnswer
 
@@ -57,11 +56,17 @@ def _sentences(text: str) -> Iterator[Span]:
 
 def _overlaps(query: str, texts: list[str]) -> list[float]:
     """The share of the query's terms in each text. A term counts for more as fewer of the texts have it."""
-    wanted = set(term_frequencies(query).indices)
-    shared = [wanted.intersection(term_frequencies(text).indices) for text in texts]
+    wanted = _terms(query)
+    shared = [wanted & _terms(text) for text in texts]
     counts = Counter(term for terms in shared for term in terms)
     weights = {term: math.log(1 + len(texts) / count) for term, count in counts.items()}
     return [sum(map(weights.__getitem__, terms)) / (sum(weights.values()) or 1) for terms in shared]
+
+
+def _terms(text: str) -> set[str]:
+    from lancedb import tokenize
+
+    return {token.text for token in tokenize(text, base_tokenizer="icu/split", stem=True, remove_stop_words=True)}
 
 
 def _scaled(scores: list[float]) -> list[float]:

@@ -16,7 +16,7 @@ class Passages:
     def add(self, hits: Sequence[Hit], room: int) -> str:
         """Numbers the new ones that fit in so many tokens. They come as JSON, so no text can pose as anything else."""
         lines, seen = [], {hit.id for hit in self.hits.values()}
-        for hit in (*hits, *(neighbour for hit in hits for neighbour in (*hit.before, *hit.after))):
+        for hit in (*hits, *(neighbour for found in hits for neighbour in (*found.before, *found.after))):
             formatter = self._formatter.for_path(hit.source.partition("/")[2] or hit.source)
             passage = {
                 "number": len(self.hits) + 1,

@@ -12,6 +12,7 @@ from docmill.readers.notebook import NotebookReader
 from docmill.readers.office import OfficeReader
 from docmill.readers.pdf import PdfReader
 from docmill.readers.text import TextReader
+from docmill.readers.vision import VisionReader
 from docmill.readers.xml import XmlReader
 from docmill.readers.zip import ZipReader
 
@@ -28,6 +29,7 @@ BUILT_IN: dict[str, type[Reader]] = {
     "office": OfficeReader,
     "mail": MailReader,
     "zip": ZipReader,
+    "vision": VisionReader,
 }
 """Readers by the name that `use` gives them in `docmill.toml`."""
 
@@ -46,6 +48,7 @@ __all__ = [
     "PdfReader",
     "Reader",
     "TextReader",
+    "VisionReader",
     "XmlReader",
     "ZipReader",
 ]

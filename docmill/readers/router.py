@@ -10,6 +10,7 @@ from typing import Any
 
 from docmill.errors import DocmillError, FileError
 from docmill.hashing import digest
+from docmill.llm.options import LLM
 from docmill.patterns import matches
 from docmill.readers import BUILT_IN, mime
 from docmill.readers.base import Limits, Reader
@@ -17,16 +18,22 @@ from docmill.readers.draft import Draft, storable
 from docmill.readers.formats import detect
 from docmill.readers.markdown import add_markdown
 from docmill.readers.members import Members
+from docmill.readers.vision import VisionReader
 from docmill.records import Block, ByteStream, Metadata, Parsed
 
 _NAMES_A_SUFFIX = re.compile(r"\.\w+$")
 
 
 class Router:
-    """The first of `readers` that takes a file reads it. Any other goes to a built-in reader with no options."""
+    """The first of `readers` that takes a file reads it. Any other goes to a built-in reader with no options.
 
-    def __init__(self, readers: Sequence[Reader] = (), limits: Limits | None = None) -> None:
-        self.readers = tuple(readers)
+    A vision reader takes no file away from these: it works on what they got, with `llm`.
+    """
+
+    def __init__(self, readers: Sequence[Reader] = (), limits: Limits | None = None, llm: LLM | None = None) -> None:
+        self.readers = tuple(reader for reader in readers if not isinstance(reader, VisionReader))
+        self.visions = tuple(reader for reader in readers if isinstance(reader, VisionReader))
+        self.llm = llm
         self.limits = limits or Limits()
         self.container: Members | None = None
         """Set on the copy of the router that reads the members of an archive or mail."""
@@ -41,8 +48,21 @@ class Router:
             raise FileError(f"Unsupported format ({mime_type}).", skipped=True)
         return self._default(mime.READERS[mime_type])
 
+    def vision_for(self, path: str, mime_type: str) -> VisionReader | None:
+        if mime.READERS.get(mime_type) not in ("pdf", "image"):
+            return None
+        return next((reader for reader in self.visions if not reader.match or matches(reader.match, path)), None)
+
+    def vision_llm(self) -> LLM:
+        if not self.llm:
+            raise DocmillError("The vision reader needs an LLM. Add [llm] with a `base_url` and a `model`.")
+        return self.llm
+
+    def vision_recipe(self, reader: VisionReader) -> dict[str, Any]:
+        return {**reader.recipe(), "llm": self.llm and reader.model_options(self.llm).effective()}
+
     def key(self, path: str, mime_type: str) -> str:
-        """A digest of all besides the bytes that decides how this file is read."""
+        """A digest of all besides the bytes that decides how this file is read, before any vision reader."""
         try:
             reader = self.reader_for(path, mime_type)
         except FileError:
@@ -58,7 +78,10 @@ class Router:
 
     def recipe(self) -> dict[str, Any]:
         """Every reader's recipe: the built-in ones by name, the configured ones by their place in the list."""
-        return self._recipe(("",))
+        visions = {
+            f"vision[{n}]": {**self.vision_recipe(r), "match": list(r.match)} for n, r in enumerate(self.visions)
+        }
+        return self._recipe(("",)) | visions
 
     def read(self, stream: ByteStream) -> Parsed:
         """Reads the file in this process. Whatever goes wrong is a `FileError`."""

@@ -22,17 +22,7 @@ def parse(task: Task) -> pa.Table:
     clean, flawed = ({i: _fingerprint(row, keys[i][n]) for i, row in files.items()} for n in (0, 1))
     todo = task.reuse(clean, also=flawed.values())
 
-    readable = [file_id for file_id in todo if not files[file_id]["error"]]
-    cached = task.pipeline.caches[task.stage].find([key for i in readable for key in keys[i]], task.previous)
-    known = {row["parse_key"]: row for row in cached.to_pylist()}
-    # Identical copies are parsed once, and any of them that can be opened will do.
-    copies: dict[str, list[Row]] = {}
-    for file_id in readable:
-        if not any(key in known for key in keys[file_id]):
-            copies.setdefault(keys[file_id][0], []).append(files[file_id])
-    if copies:
-        known |= {row["parse_key"]: row for row in _parse_all(task, list(copies.values()))}
-
+    known = _outcomes(task, [files[file_id] for file_id in todo if not files[file_id]["error"]])
     rows = _with_last_good([_row(task, files[file_id], known) for file_id in todo], task.previous)
     outcomes = (*rows, *task.kept.select(["file_id", "error", "skipped"]).to_pylist())
     failed = [row for row in outcomes if row["error"] and not row["skipped"]]
@@ -41,13 +31,58 @@ def parse(task: Task) -> pa.Table:
     return from_rows(rows, task.schema)
 
 
-def _keys(task: Task, file: Row) -> tuple[str, str]:
-    """A clean parse holds for as long as its reader does; a failed or partial one, until a retry or new limits."""
+def _outcomes(task: Task, files: list[Row]) -> dict[str, Row]:
+    """The parses of these files, by their keys."""
+    router = task.pipeline.project.router
+    known, unknown = _cached(task, files)
+    seen = [file for file in unknown if router.vision_for(file["path"], file["mime_type"])]
+    if seen:
+        usual, unknown = _cached(task, unknown, usual=True)
+        known |= usual
+    # Identical copies are parsed once, and any of them that can be opened will do.
+    copies: dict[str, list[Row]] = {}
+    for file in unknown:
+        copies.setdefault(_keys(task, file, usual=True)[0], []).append(file)
+    if copies:
+        known |= {row["parse_key"]: row for row in _parse_all(task, list(copies.values()))}
+    if seen:
+        from docmill.stages.look import looked_at
+
+        readable = ((file, _keys(task, file, usual=True)) for file in seen if not file["error"])
+        pairs = [(file, known.get(clean) or known[flawed]) for file, (clean, flawed) in readable]
+        for file, outcome, replies in looked_at(task, pairs):
+            row = _parse_row(_keys(task, file), outcome)
+            known[row["parse_key"]] = {**row, "replies": replies}
+    return known
+
+
+def _cached(task: Task, files: list[Row], usual: bool = False) -> tuple[dict[str, Row], list[Row]]:
+    """The parses that are known, by their keys, and the files that have none."""
+    keys = [_keys(task, file, usual) for file in files]
+    cached = task.pipeline.caches[task.stage].find([key for pair in keys for key in pair], task.previous)
+    known = {row["parse_key"]: row for row in cached.to_pylist()}
+    return known, [file for file, pair in zip(files, keys, strict=True) if known.keys().isdisjoint(pair)]
+
+
+def _keys(task: Task, file: Row, usual: bool = False) -> tuple[str, str]:
+    """A clean parse holds for as long as its reader does; a failed or partial one, until a retry or new limits.
+
+    The `usual` parse is the one before any vision reader.
+    """
     entry, project = task.files[file["file_id"]], task.pipeline.project
     if file["error"]:
         return (digest(file["error"]),) * 2
     key = digest(file["content_hash"], project.router.key(entry.path, file["mime_type"]))
+    if not usual and (vision := project.router.vision_for(entry.path, file["mime_type"])):
+        key = digest(key, project.router.vision_recipe(vision))
     return key, digest(key, task.limits, entry.attempt)
+
+
+def _parse_row(keys: tuple[str, str], outcome: Parsed | FileError) -> Row:
+    clean, flawed = keys
+    if isinstance(outcome, FileError):
+        return {"parse_key": flawed, "error": outcome.reason, "skipped": outcome.skipped}
+    return {"parse_key": flawed if outcome.problems or outcome.unread_pages else clean, **parses.to_row(outcome)}
 
 
 def _fingerprint(file: Row, key: str) -> str:
@@ -63,12 +98,7 @@ def _parse_all(task: Task, groups: list[list[Row]]) -> Iterator[Row]:
     reading: dict[str, Row] = {}
     try:
         for stream, outcome in task.pipeline.pool.read(_streams(task, groups, reading)):
-            clean, flawed = _keys(task, reading[stream.metadata["file_id"]])
-            if isinstance(outcome, Parsed):
-                key = flawed if outcome.problems or outcome.unread_pages else clean
-                row = {"parse_key": key, **parses.to_row(outcome)}
-            else:
-                row = {"parse_key": flawed, "error": outcome.reason, "skipped": outcome.skipped}
+            row = _parse_row(_keys(task, reading[stream.metadata["file_id"]], usual=True), outcome)
             task.counts["parsed"] += not row.get("skipped")
             task.advance(1)
             unsaved.append(row)
@@ -79,6 +109,9 @@ def _parse_all(task: Task, groups: list[list[Row]]) -> Iterator[Row]:
     except BaseException:
         cache.add(from_rows(unsaved, PARSE))
         raise
+    # The budget or an outage can still stop this stage.
+    if task.pipeline.project.router.visions:
+        cache.add(from_rows(unsaved, PARSE))
 
 
 def _streams(task: Task, groups: list[list[Row]], reading: dict[str, Row]) -> Iterator[ByteStream]:

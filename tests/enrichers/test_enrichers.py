@@ -43,7 +43,8 @@ def metadata(server, enricher, *texts, cuts=(), **llm):
 
 
 def echo(request):
-    return text_of(request, "user")
+    """The texts that a prompt quotes."""
+    return "\n".join(text_of(request, "user").split('"""')[1::2]).strip()
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ def echo(request):
 )
 def test_document_text_is_never_a_template(server, enricher):
     sample = (Path(__file__).parents[1] / "samples" / "split_special_tokens.txt").read_text()
-    text = sample + "{text} {count} {0} {{ 7 * 7 }} {% if %} \\1 $x"
+    text = sample + '{text} {count} {0} {{ 7 * 7 }} {% if %} \\1 $x """'
 
     metadata(server, enricher, text)
 
@@ -73,7 +74,7 @@ def test_prompts_ask_for_the_documents_language_and_hold_no_path(server, enriche
 
     enrich([chunk], enricher, llm=server.llm())
 
-    assert "language" in text_of(server.requests[0], "system")
+    assert "language" in text_of(server.requests[0])
     assert "手册" not in text_of(server.requests[0]) and "77" not in text_of(server.requests[0])
 
 
@@ -81,7 +82,7 @@ def test_keywords_are_a_list_of_at_most_the_count(server):
     server.script = lambda request: "<think>a, b</think>1. 年假\n2. 报销\n3. 仓库"
 
     assert metadata(server, KeywordsEnricher(count=2), "Text.") == [{"excerpt_keywords": ["年假", "报销"]}]
-    assert " 2 " in text_of(server.requests[0], "system")
+    assert " 2 " in text_of(server.requests[0])
 
 
 def test_prose_is_no_list_of_keywords(server):
@@ -198,7 +199,7 @@ def test_a_retry_shows_the_model_its_failure_and_success_clears_it(server):
     (chunk,) = enrich(enrich([Chunk("Text.", 0, 5)], extract, llm=client), extract, llm=client)
 
     assert chunk.metadata == {"year": 2020}
-    assert text_of(server.requests[1], "assistant") == "Twenty." and "not valid JSON" in echo(server.requests[1])
+    assert text_of(server.requests[1], "assistant") == "Twenty." and "not valid JSON" in text_of(server.requests[1])
     assert enrich([replace(chunk, metadata={})], extract, llm=client) == [chunk] and len(server.requests) == 2
 
 

@@ -26,9 +26,9 @@ def write(docs, count):
 def test_enrichment_is_planned_counted_and_reaches_search(project, docs, examples, server):
     def script(request):
         pump = "pump" in text_of(request, "user")
-        if "JSON" in text_of(request, "system"):
+        if "JSON" in text_of(request):
             return json.dumps({"team": "plant" if pump else "office"})
-        return "zeppelin" if pump and "keywords" in text_of(request, "system") else "Something else."
+        return "zeppelin" if pump and "keywords" in text_of(request) else "Something else."
 
     shutil.copytree(examples, docs, dirs_exist_ok=True)
     server.script = script
@@ -73,7 +73,7 @@ def test_an_edit_a_rename_or_another_embedder_repeats_only_calls_whose_input_cha
 
 def test_a_failed_chunk_is_searchable_shown_and_retried_alone(project, docs, server):
     write(docs, 3)
-    fails = lambda request: "Room 1" in text_of(request) and "Sum it up" in text_of(request)  # noqa: E731
+    fails = lambda request: "Room 1" in text_of(request) and "Summarize" in text_of(request)  # noqa: E731
     server.script = lambda request: Say("It is abo", "length") if fails(request) else "fine"
     corpus = Corpus(project, llm=server.table(), enrichers=[KEYWORDS, SUMMARY])
 

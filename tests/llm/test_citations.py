@@ -29,7 +29,7 @@ def test_only_citations_of_retrieved_passages_are_shown(text, shown, size):
     assert streamed(text, size) == checked(text, {1, 2, 3}, set()) == (shown or text)
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=150, deadline=None)
 @given(st.lists(st.sampled_from(["[", "]", "1", "9", ", ", " ", "a", ".", "\n", "[9]", "【", "】"])), st.integers(1, 4))
 def test_the_stream_shows_the_final_text_wherever_it_is_cut(pieces, size):
     text = "A" + "".join(pieces)

@@ -2,9 +2,9 @@ import io
 import json
 
 import pytest
-from openai.types.chat import ChatCompletionMessage, ChatCompletionMessageParam
+from llm_server import as_typed
+from openai.types.chat import ChatCompletionMessage
 from PIL import Image
-from pydantic import TypeAdapter
 
 from docmill.records import Hit
 from docmill.records.answers import Citation, ExtractedAnswer, GeneratedAnswer
@@ -44,9 +44,8 @@ def test_a_record_comes_back_from_json_unchanged(record):
 @pytest.mark.parametrize("message", MESSAGES)
 def test_a_message_goes_to_openais_format_and_back(message):
     sent = message.to_openai()
-    adapter = TypeAdapter(ChatCompletionMessageParam)
 
-    assert json.loads(adapter.dump_json(adapter.validate_python(sent), warnings=False)) == sent
+    assert as_typed({"model": "any", "messages": [sent]})["messages"] == [sent]
     assert ChatMessage.from_openai(sent) == message
 
 
