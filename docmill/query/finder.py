@@ -64,6 +64,10 @@ class Finder:
         if not (words.phrases if as_phrases else words.terms):
             return Ranking()
         match: Any = MatchQuery(" ".join(words.terms), "terms")
+        if words.codes:
+            # Or else a text that repeats a code's pieces would beat the one that has the code.
+            exact = MatchQuery(" ".join(words.codes), "terms")
+            match = BooleanQuery([(Occur.SHOULD, match), (Occur.SHOULD, exact)])
         if as_phrases:
             musts = [(Occur.MUST, PhraseQuery(phrase, "terms")) for phrase in words.phrases]
             match = BooleanQuery([*musts, (Occur.SHOULD, match)])

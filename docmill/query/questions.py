@@ -20,6 +20,9 @@ class _Line(BaseModel):
 class Evidence(_Line):
     """Where an answer is. None of it names a chunk, so it holds for any chunker."""
 
+    # A misspelt key would make the whole document count as the evidence.
+    model_config = ConfigDict(extra="forbid")
+
     doc: str | None = None
     text: str | None = None
     start: int | None = Field(None, ge=0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
-from docmill.store.keywords import terms, words
+from docmill.store.keywords import codes, terms, words
 
 LONGEST = 2000
 """Characters of a query that count."""
@@ -28,6 +28,8 @@ _STOP_WORDS = frozenset(
 class Words:
     terms: list[str]
     """Those that say something, each once."""
+    codes: list[str]
+    """The part numbers and the like among them."""
     phrases: list[str]
     """What stood in quotation marks."""
     names: list[str]
@@ -42,7 +44,7 @@ class Words:
         # Names run words together, as in BestBuy.pdf. A lone Chinese character would match some name by chance.
         joined = [a + b for a, b in pairwise(words(asked).lower().split()) if (a + b).isascii()]
         names = [term for term in found if len(term) > 1 or term.isascii()] or found
-        return cls(found, phrases[:_MOST_PHRASES], list(dict.fromkeys(names + joined)))
+        return cls(found, codes(asked), phrases[:_MOST_PHRASES], list(dict.fromkeys(names + joined)))
 
     def spell(self, name_terms: str) -> float:
         """Near 1 when the query is little but this path, and near 0 when it only mentions it."""

@@ -35,13 +35,24 @@ def terms(text: str) -> str:
     text = _plain(text)
     found = [_words(text)]
     for identifier in _IDENTIFIER.findall(text):
-        pieces = _words(identifier).split()
-        if len(pieces) > 1:
-            found.append("".join(pieces))
+        if len(pieces := _words(identifier).split()) > 1:
+            found.append(_whole(identifier))
         for piece in pieces:
             if 1 < len(parts := _PART.findall(piece)) <= _MOST_PARTS:
                 found += [part for part in parts if len(part) > 1]
     return " ".join(found)
+
+
+def codes(text: str) -> list[str]:
+    """Those of `terms` that are a whole part number, version or name from code."""
+    identifiers = _IDENTIFIER.findall(_plain(text))
+    return [_whole(name) for name in identifiers if not name.isalnum() and re.search(r"[\d_]", name)]
+
+
+def _whole(identifier: str) -> str:
+    # 2.5 is not 25, but 1,577 is 1577.
+    joined = _words(identifier).replace(" ", "")
+    return identifier.replace(",", "") if joined.isdigit() else joined
 
 
 def _plain(text: str) -> str:
