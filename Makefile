@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Torch holds some packages back, so the tests that need it have an environment of their own.
 ALL := .venv-all/bin
+SOURCE := docmill etl_assets resources
 SERVERS := $(CURDIR)/.venv-all/servers
 
 .PHONY: install demo test test-all lint docs bench
@@ -36,10 +37,12 @@ $(BIN)/pip $(ALL)/pip:
 
 .venv/base: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -q -c constraints.txt -e .
+	$(BIN)/python -m compileall -q $(SOURCE)
 	touch $@
 
 .venv/dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
+	$(BIN)/python -m compileall -q $(SOURCE)
 	touch .venv/base $@
 
 .venv-all/ready: pyproject.toml constraints-all.txt | $(ALL)/pip

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from docmill.preview import chunk, parse, parse_all
     from docmill.readers.base import Reader
     from docmill.readers.draft import Draft
+    from docmill.readers.vision.pictures import image
     from docmill.writers.base import Writer
 
 # onnxruntime reads this once, when it loads, and reports its use otherwise.
@@ -35,6 +36,7 @@ _HOMES = {
     "Writer": "writers.base",
     "chunk": "preview",
     "enrich": "enrichers.run",
+    "image": "readers.vision.pictures",
     "parse": "preview",
     "parse_all": "preview",
 }
@@ -52,6 +54,7 @@ __all__ = [
     "Writer",
     "chunk",
     "enrich",
+    "image",
     "parse",
     "parse_all",
 ]

@@ -158,14 +158,18 @@ class Corpus:
     def verify(self, repair: bool = False) -> "Verification":
         """Compares the sources, the Parquet files and the index. A repair is a sync that trusts none of the faulty."""
         from docmill.query.verify import verify
+        from docmill.stages.rollback import mend
 
         project = self.project
         with project.locked(), Pipeline(project) as pipeline:
-            choices = sync.choose(project, scheduled=repair)
+            choices = Choices.read(project.store)
             found, differing = verify(project, clear=repair)
             if found.ok or not repair:
                 return found
-            self._sync(pipeline, choices, Request(reread=differing))
+            if choices.paused:
+                mend(project)
+            else:
+                self._sync(pipeline, choices, Request(reread=differing))
             write.write(pipeline)
             left, _ = verify(project)
             return replace(left, repaired=sorted(set(found.faults) - set(left.faults)))
@@ -192,9 +196,9 @@ class Corpus:
         from etl_assets.instance import forget
 
         with self.project.locked(), Pipeline(self.project) as pipeline:
-            name = to_purge(pipeline.project, os.fspath(path))
-            result = purge(pipeline.project, name)
-            left = forget(pipeline.project, [name, *result.erased])
+            names = to_purge(pipeline.project, os.fspath(path))
+            result = purge(pipeline.project, names)
+            left = forget(pipeline.project, [*names, *result.erased])
             write.write(pipeline)
         return replace(result, warnings=left)
 
@@ -207,7 +211,7 @@ class Corpus:
             choices = Choices.read(project.store)
             if not (name := among(project, os.fspath(path), choices.purged)):
                 raise DocmillError(f"{path} is not purged. These are: {', '.join(choices.purged) or 'none'}.")
-            replace(choices, purged=[other for other in choices.purged if other != name]).write(project.store)
+            choices.admitting(name).write(project.store)
         return name
 
     def search(self, query: str, k: int = 10, mode: "Mode" = "hybrid", **options: "Unpack[SearchOptions]") -> list[Hit]:

@@ -9,6 +9,7 @@ from docmill import chunkers, embedders
 from docmill.chunkers.base import Chunker
 from docmill.embedders.base import Embedder
 from docmill.errors import DocmillError, FileError
+from docmill.llm.options import LLM
 from docmill.readers.base import Limits, Reader
 from docmill.readers.formats import detect
 from docmill.readers.pool import Pool
@@ -20,11 +21,11 @@ from docmill.sources.listing import printable
 Place = str | os.PathLike[str]
 
 
-def parse(path: Place, *readers: Reader, limits: Limits | None = None) -> Parsed:
+def parse(path: Place, *readers: Reader, limits: Limits | None = None, llm: LLM | None = None) -> Parsed:
     """One file as Markdown text with blocks. `readers` give options; any other format gets its default reader."""
     if os.path.isdir(path):
         raise DocmillError(f"{path} is a folder. Name one file, or use docmill.parse_all.")
-    ((_, outcome),) = parse_all([path], Router(readers, limits))
+    ((_, outcome),) = parse_all([path], Router(readers, limits, llm))
     if isinstance(outcome, FileError):
         raise outcome
     return outcome
@@ -59,7 +60,12 @@ def parse_all(places: Sequence[Place], router: Router | None = None) -> Iterator
                     refused.append((file.path, FileError(f"Could not be opened: {error.strerror or error}.")))
 
     with Pool(router) as pool:
-        for stream, outcome in pool.read(streams()):
+        outcomes = pool.read(streams())
+        if router.visions:
+            from docmill.readers.vision.looking import previewed
+
+            outcomes = previewed(router, outcomes)
+        for stream, outcome in outcomes:
             path = stream.metadata["path"]
             if isinstance(outcome, Parsed):
                 outcome = replace(outcome, metadata=located(outcome.metadata, printable(path)))

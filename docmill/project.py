@@ -38,7 +38,7 @@ class Project:
 
     @cached_property
     def router(self) -> Router:
-        return Router(self.config.readers, self.config.limits)
+        return Router(self.config.readers, self.config.limits, self.config.llm)
 
     @cached_property
     def recipes(self) -> dict[str, dict[str, Any]]:
@@ -63,6 +63,8 @@ class Project:
     def check(self) -> None:
         """Refuses options that do not fit each other. It loads the tokenizer, so only a sync with work to do asks."""
         enrichers.check(self.config.enrichers, self.config.llm)
+        if self.router.visions:
+            self.router.vision_llm()
         self.config.chunker.check(self.config.embedder.ruler())
 
     def sources(self, choices: Choices | None = None) -> list[Source]:

@@ -69,5 +69,5 @@ def purge(path: str, undo: bool) -> None:
     for warning in result.warnings:
         note(warning)
     for copy in result.copies:
-        note(f"{copy} has, or had, the same content, and is still indexed.")
+        note(f"{copy} has the same content, and is still indexed.")
     return None

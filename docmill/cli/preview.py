@@ -69,7 +69,9 @@ def chunk(path: str) -> None:
     project = corpus().project
     project.check()
     settings = project.config
-    chunks = chunk(parse(path, *settings.readers, limits=settings.limits), settings.chunker, settings.embedder)
+    chunks = chunk(
+        parse(path, *settings.readers, limits=settings.limits, llm=settings.llm), settings.chunker, settings.embedder
+    )
     ruler = settings.embedder.ruler()
     if wants_json():
         return say_json([{**piece.to_dict(), "tokens": ruler.count(piece.plain)} for piece in chunks])

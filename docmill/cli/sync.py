@@ -77,7 +77,8 @@ def show(report: "SyncReport") -> None:
     if report.held:
         note(
             f"The delete of {counted(report.held, 'file')} is held, in case it is an accident. "
-            f"To carry it out, run: {again('sync --confirm-deletes')}"
+            f"To carry it out{' where the source could be listed' * bool(report.warnings)}, "
+            f"run: {again('sync --confirm-deletes')}"
         )
 
 

@@ -91,6 +91,8 @@ def _step(project: Project, stage: str, file: str, rows: list[dict[str, Any]], r
     if stage == "parsed_documents" and recipe == project.recipes[stage] and first.get("mime_type"):
         with suppress(FileError):
             recipe = {"reader": project.router.reader_for(first["path"], first["mime_type"]).recipe()}
+            if vision := project.router.vision_for(first["path"], first["mime_type"]):
+                recipe["vision"] = project.router.vision_recipe(vision)
     return Step(stage, project.store.url(file), len(rows), first.get("fingerprint"), first.get("run_id"), recipe, facts)
 
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from docmill.errors import FileError
 from docmill.project import Project
+from docmill.readers.formats import detect
 from docmill.records import Record
 from docmill.stages.changes import content_hash
 from docmill.stages.estimate import Estimate, estimate
@@ -42,6 +44,7 @@ def plan(project: Project, choices: Choices, request: Request) -> Plan:
     found, live = survey(project, choices, request), Manifest.read(store)
     inventory = found.inventory
     redone = {stage: list(_differences(live.recipes[stage], project.recipes[stage])) for stage in live.recipes}
+    options_changed, unbuilt = any(redone.values()), set(project.unbuilt(inventory))
     files: list[FileChange] = []
     work: dict[str, list[Entry]] = {}
     with Pipeline(project, dry=True) as pipeline:
@@ -49,17 +52,21 @@ def plan(project: Project, choices: Choices, request: Request) -> Plan:
         for shard in sorted(inventory.shards.keys() | live.shards.keys()):
             published = live.shards[shard].files if shard in live.shards else {}
             listed = shard in inventory.shards
-            if listed and published == project.files(inventory, shard) and not inventory.held:
+            same = listed and published == project.files(inventory, shard)
+            lost = [stage for stage, name in published.items() if shard in unbuilt and not store.exists(name)]
+            for stage in lost:
+                redone[stage].append(f"{published[stage]} is missing")
+            if same and not (inventory.held or lost):
                 continue
             entries = found.entries.get(shard) or (inventory.entries(store, shard) if listed else [])
-            rows = store.read_table(published["raw_files"]).to_pylist() if published else []
+            rows = store.read_table(published["raw_files"]).to_pylist() if published and "raw_files" not in lost else []
             known = {row["file_id"]: row for row in rows}
             work[shard] = []
             for entry in entries:
                 row = known.pop(entry.file_id, None)
                 if change := _change(pipeline, entry, row, found.renamed):
                     files.append(change)
-                if any(redone.values()) or not row or row["version"] != entry.version:
+                if lost or options_changed or not row or row["version"] != entry.version:
                     work[shard].append(entry)
             new_names = {old: new for new, old in found.renamed.items()} if known else {}
             for name in (row["source"] for row in known.values() if not row["skipped"]):
@@ -72,7 +79,9 @@ def plan(project: Project, choices: Choices, request: Request) -> Plan:
         sum(f.action == kind for f in files) for kind in ("add", "change", "remove", "hold")
     )
     stages = _stages(project, live, redone, files_changed=bool(added + changed + removed))
-    return Plan(added, changed, removed, held, files, stages, cost, inventory.warnings)
+    return Plan(
+        added, changed, removed, held, files, stages, cost, [*inventory.warnings, *dict.fromkeys(pipeline.warnings)]
+    )
 
 
 def _change(pipeline: Pipeline, entry: Entry, row: dict[str, Any] | None, renamed: dict[str, str]) -> FileChange | None:
@@ -81,6 +90,8 @@ def _change(pipeline: Pipeline, entry: Entry, row: dict[str, Any] | None, rename
     if entry.skipped or (row and row["version"] == entry.version):
         return None
     if row is None:
+        if _is_unsupported(pipeline, entry):
+            return None
         return FileChange(
             entry.source, "add", f"renamed from {renamed[entry.source]}" if entry.source in renamed else "new"
         )
@@ -89,6 +100,18 @@ def _change(pipeline: Pipeline, entry: Entry, row: dict[str, Any] | None, rename
     if row["source_metadata"] != entry.metadata:
         return FileChange(entry.source, "change", "its source's metadata changed")
     return FileChange(entry.source, "change", "it is tried again") if entry.attempt == entry.version else None
+
+
+def _is_unsupported(pipeline: Pipeline, entry: Entry) -> bool:
+    """A remote file is not fetched only to tell its format."""
+    source = pipeline.sources[entry.source_name]
+    try:
+        if source.is_local:
+            with source.open(entry.path) as file:
+                pipeline.project.router.reader_for(entry.path, detect(entry.path, file))
+    except (FileError, OSError) as error:
+        return isinstance(error, FileError)
+    return False
 
 
 def _stages(

@@ -13,6 +13,7 @@ from docmill.store.inventory import Inventory
 from docmill.store.manifest import STAGES, Manifest
 
 HELD = "It is gone from its source, and stays searchable until: docmill sync --confirm-deletes"
+UNLISTED = "Its source could not be listed in full, so it stays searchable. The last sync's warnings say what to do."
 WAITING = "It was listed, but the sync stopped before it reached the index. The next one resumes."
 
 
@@ -71,7 +72,7 @@ def file_states(project: Project, manifest: Manifest, only: Container[str] | Non
         for entry in inventory.entries(store, shard):
             file = files.get(entry.file_id, FileStatus(entry.source, "out_of_date", file_id=entry.file_id))
             if entry.held:
-                files[entry.file_id] = replace(file, state="held", reason=HELD)
+                files[entry.file_id] = replace(file, state="held", reason=UNLISTED if inventory.warnings else HELD)
             elif entry.version not in versions:
                 files[entry.file_id] = replace(file, state="out_of_date", reason=WAITING)
     return sorted(files.values(), key=lambda file: file.source)

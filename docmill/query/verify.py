@@ -61,8 +61,8 @@ def verify(project: Project, clear: bool = False) -> tuple[Verification, set[str
     if clear:
         for name in damaged:
             store.remove(name)
-        whole = {key: shard for key, shard in inventory.shards.items() if shard.file not in damaged}
-        replace(inventory, shards=whole, seen="").write(store)
+        if inventory.shards:
+            replace(inventory, seen="").write(store)
         if in_index or unverifiable:
             live.to_rebuild().write(store)
     parquet = [f"{store.url(name)} is {why}." for name, why in damaged.items()]

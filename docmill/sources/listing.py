@@ -36,3 +36,8 @@ def ignored(name: str) -> bool:
 def printable(path: str) -> str:
     """A name that Arrow and terminals accept: bytes that are not UTF-8 become `\\xNN`."""
     return path if path.isascii() else os.fsencode(path).decode(errors="backslashreplace")
+
+
+def folders_above(path: str) -> list[str]:
+    """Each with its closing `/`."""
+    return [path[: at + 1] for at, character in enumerate(path.rstrip("/")) if character == "/"]

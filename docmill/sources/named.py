@@ -1,13 +1,14 @@
 """Sources that are named on the command line, and remembered from then on."""
 
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import count, filterfalse
 from pathlib import Path
 
 from docmill.errors import DocmillError
-from docmill.sources.listing import ignored
+from docmill.sources.listing import folders_above, ignored
 from docmill.sources.source import Source
 
 
@@ -19,36 +20,48 @@ def remembered(memo: dict[str, str], project: Path) -> Source:
     return Source(path=path, name=memo["name"]).placed(project)
 
 
-def to_remember(place: str, known: Sequence[Source], project: Path) -> dict[str, str] | None:
-    """None where a known source already covers `place`. A relative path counts from the current folder."""
-    if "://" in place:
-        if "?" in place or "@" in place.split("/")[2]:
-            raise DocmillError(
-                "A URL with a login or a query may hold a secret, so it is not remembered. "
-                "Put it under [[sources]] in docmill.toml."
-            )
-    elif not os.path.exists(place):
-        raise DocmillError(f"{place} does not exist. Name a folder, a file or a URL.")
-    else:
-        place = os.path.abspath(place)
-    source = Source(path=place).placed(project)
-    if any(_covers(other, source) for other in known):
-        return None
-    first = "." if source.path == str(project) else source.name
-    names = (first if number == 1 else f"{source.name}-{number}" for number in count(1))
-    memo = {"name": next(name for name in names if name not in {other.name for other in known}), "path": place}
-    if source.is_local:
-        # Windows has no relative path between drives.
-        with suppress(ValueError):
-            memo["from_project"] = os.path.relpath(place, project)
-    return memo
+def to_remember(places: Iterable[str], known: Sequence[Source], project: Path) -> Iterator[dict[str, str]]:
+    """Leaves out the places that a source already covers. A relative path counts from the current folder."""
+    names = {source.name for source in known}
+    by_top: dict[str, list[Source]] = defaultdict(list)
+    for source in known:
+        by_top[_top(source)].append(source)
+    for place in map(_checked, places):
+        source = Source(path=place).placed(project)
+        tops = (_top(source), *folders_above(_top(source)))
+        if any(_covers(other, source) for top in tops for other in by_top.get(top, ())):
+            continue
+        first = "." if source.path == str(project) else source.name
+        name = next(filterfalse(names.__contains__, (f"{source.name}-{n}" if n > 1 else first for n in count(1))))
+        names.add(name)
+        by_top[_top(source)].append(source)
+        memo = {"name": name, "path": place}
+        if source.is_local:
+            # Windows has no relative path between drives.
+            with suppress(ValueError):
+                memo["from_project"] = os.path.relpath(place, project)
+        yield memo
+
+
+def _checked(place: str) -> str:
+    if "://" not in place:
+        if not os.path.exists(place):
+            raise DocmillError(f"{place} does not exist. Name a folder, a file or a URL.")
+        return os.path.abspath(place)
+    if "?" in place or "@" in place.split("/")[2]:
+        raise DocmillError(
+            "A URL with a login or a query may hold a secret, so it is not remembered. "
+            "Put it under [[sources]] in docmill.toml."
+        )
+    return place
+
+
+def _top(source: Source) -> str:
+    return source.path.replace(os.sep, "/").rstrip("/") + "/"
 
 
 def _covers(outer: Source, inner: Source) -> bool:
     if inner.urls or outer.urls:
         return bool(inner.urls) and set(inner.urls) <= set(outer.urls)
-    top, path = (source.path.replace(os.sep, "/").rstrip("/") + "/" for source in (outer, inner))
-    if not path.startswith(top):
-        return False
-    below = path.removeprefix(top).removesuffix("/" if os.path.isfile(inner.path) else "")
+    below = _top(inner).removeprefix(_top(outer)).removesuffix("/" if os.path.isfile(inner.path) else "")
     return not below or (outer.wants(below) and not any(map(ignored, below.split("/"))))

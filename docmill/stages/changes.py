@@ -3,6 +3,7 @@
 import json
 import os
 from collections import Counter, defaultdict
+from collections.abc import Container
 from contextlib import suppress
 
 from docmill.errors import DocmillError
@@ -14,6 +15,9 @@ from docmill.stages.account import account
 from docmill.stages.listing import Look, Request
 from docmill.store.inventory import Entry
 from docmill.store.manifest import Manifest
+
+Gone = list[tuple[str, Entry]]
+"""Files that the listing no longer has, each with its shard."""
 
 
 def content_hash(source: Source, path: str) -> str | None:
@@ -29,22 +33,25 @@ class Changes:
         self, project: Project, found: Look, before: dict[str, list[Entry]], live: Manifest, request: Request
     ) -> None:
         self._project, self._found, self._live, self._request = project, found, live, request
+        self._before = before
         self._version = os.urandom(8).hex()
         self._metadata = {
             name: json.dumps(source.effective()["metadata"], sort_keys=True, ensure_ascii=False)
             for name, source in found.sources.items()
         }
+        self._purged = {c["hash"]: f"a copy of {c['name']}, which was purged" for c in found.choices.purged_content}
+        self._purged_sizes = {content["size"] for content in found.choices.purged_content}
         self.kept: dict[str, list[Entry]] = {}
         """Each shard's files, less those that are deleted."""
         self.renamed: dict[str, str] = {}
         self.warnings = self._listing_warnings()
 
         unseen = {name: {file.path: file for file in listing.files} for name, listing in found.listings.items()}
-        gone: list[tuple[str, Entry]] = []
+        gone: Gone = []
         for shard, entries in before.items():
             kept = self.kept[shard] = []
             for entry in entries:
-                if found.purged and found.is_purged(entry.source):
+                if found.is_purged(entry.source):
                     continue
                 if file := unseen.get(entry.source_name, {}).pop(entry.path, None):
                     kept.append(self._updated(entry, file))
@@ -52,20 +59,28 @@ class Changes:
                     gone.append((shard, entry))
             self._try_again(shard)
         new = (self._entry(name, file) for name, files in unseen.items() for file in files.values())
-        self.new = [entry for entry in new if not (found.purged and found.is_purged(entry.source))]
+        self.new = [entry for entry in new if not found.is_purged(entry.source)]
         """Files that need a shard."""
-        totals = Counter(entry.source_name for entries in before.values() for entry in entries if not entry.skipped)
-        self._hold(self._without_renamed(gone), totals)
+        if gone:
+            live_hashes = self._live_hashes({shard for shard, _ in gone})
+            totals = Counter(e.source_name for entries in before.values() for e in entries if not e.skipped)
+            self._hold(self._without_renamed(gone, live_hashes), totals, live_hashes)
 
     def _entry(self, name: str, file: Listed) -> Entry:
         source = self._found.sources[name]
         recheck = "" if file.settled else self._hash(name, file) or "unknown"
-        fields = (source.label(file.path), file.size, file.modified_ns, file.stamp, file.skipped)
+        skipped = file.skipped
+        if file.size in self._purged_sizes and (purged := self._purged.get(recheck or self._hash(name, file) or "")):
+            skipped = purged
+        # Arrow holds the years 1678 to 2262, and archives and cameras make up others.
+        modified_ns = min(max(file.modified_ns, -(2**62)), 2**63 - 1)
+        fields = (source.label(file.path), file.size, modified_ns, file.stamp, skipped)
         return Entry(name, file.path, *fields, self._metadata[name], self._version, recheck=recheck)
 
     def _updated(self, entry: Entry, file: Listed) -> Entry:
         name = entry.source_name
-        if entry.stamp == file.stamp and entry.metadata == self._metadata[name]:
+        still_skipped = entry.skipped == file.skipped or entry.skipped in self._purged.values()
+        if entry.stamp == file.stamp and entry.metadata == self._metadata[name] and still_skipped:
             if not entry.recheck:
                 return entry._replace(held=False) if entry.held else entry
             if entry.recheck == (self._hash(name, file) or "unknown"):
@@ -97,16 +112,21 @@ class Changes:
                 ):
                     self.kept[shard][index] = entry._replace(version=self._version)
 
-    def _without_renamed(self, gone: list[tuple[str, Entry]]) -> list[tuple[str, Entry]]:
-        """A renamed file stays in its shard, so that one commit swaps its rows, and is no delete to be held."""
-        if not (gone and self.new):
-            return gone
-        hashes: dict[str, str] = {}
-        for shard in {shard for shard, _ in gone} & self._live.shards.keys():
-            with suppress(FileNotFoundError, DocmillError):
-                raw = self._project.store.read_table(self._live.shards[shard].files["raw_files"]).to_pydict()
+    def _live_hashes(self, shards: set[str]) -> dict[str, str | None]:
+        """The content of these shards' files as the index has it, by file id."""
+        hashes: dict[str, str | None] = {}
+        for shard in shards & self._live.shards.keys():
+            name = self._live.shards[shard].files["raw_files"]
+            try:
+                raw = self._project.store.read_table(name, ["file_id", "content_hash"]).to_pydict()
                 hashes.update(zip(raw["file_id"], raw["content_hash"], strict=True))
-        by_content: dict[str | None, list[tuple[str, Entry]]] = defaultdict(list)
+            except (FileNotFoundError, DocmillError):
+                hashes.update(dict.fromkeys(entry.file_id for entry in self._before[shard]))
+        return hashes
+
+    def _without_renamed(self, gone: Gone, hashes: dict[str, str | None]) -> Gone:
+        """A renamed file stays in its shard, so that one commit swaps its rows, and is no delete to be held."""
+        by_content: dict[str | None, Gone] = defaultdict(list)
         for shard, entry in gone:
             listing = self._found.listings.get(entry.source_name)
             by_content[None if listing and listing.errors else hashes.get(entry.file_id)].append((shard, entry))
@@ -123,23 +143,26 @@ class Changes:
         self.new = really_new
         return [item for items in by_content.values() for item in items]
 
-    def _hold(self, gone: list[tuple[str, Entry]], totals: Counter[str]) -> None:
+    def _hold(self, gone: Gone, totals: Counter[str], indexed: Container[str]) -> None:
         limits = self._project.config.sync
-        counts = Counter(entry.source_name for _, entry in gone if not entry.skipped)
+        gone = [(shard, entry) for shard, entry in gone if not entry.skipped]
+        counts = Counter(entry.source_name for _, entry in gone if entry.file_id in indexed)
         for shard, entry in gone:
             name, count = entry.source_name, counts[entry.source_name]
             listing = self._found.listings.get(name)
-            if entry.skipped or (listing is None and name in self._request.forget):
-                continue
             if self._request.confirm_deletes:
                 # Nobody can confirm that a file is gone from a folder that could not be listed.
                 hold = listing is not None and entry.path.startswith(tuple(listing.errors))
-            elif listing is None or listing.errors or not listing.files:
+            elif listing is not None and (listing.errors or listing.missing):
                 hold = True
+            elif entry.file_id not in indexed:
+                # To hold it would be to publish it, although the user has just deleted or excluded it.
+                hold = False
+            elif listing is None or not listing.files:
+                hold = name not in self._request.forget
             else:
                 # Once held, always held: new files must not water a mass delete down below the limit.
-                hold = entry.held and count > limits.hold_files
-                hold = hold or count > max(limits.hold_files, limits.hold_share * totals[name])
+                hold = count > limits.hold_files and (entry.held or count > limits.hold_share * totals[name])
             if hold:
                 self.kept[shard].append(entry._replace(held=True))
 
@@ -149,7 +172,14 @@ class Changes:
             if listing.missing:
                 warnings.append(f"The source {name} does not exist. To drop it for good: {self._how_to_drop(name)}")
             errors = list(listing.errors.items())
-            warnings += [f"{name}/{printable(path)} could not be listed: {reason}." for path, reason in errors[:10]]
+            way_out = "take it off the list" if self._found.sources[name].urls else "exclude it"
+            warnings += [
+                f"{name}/{printable(path)} could not be listed: {reason}. Its rows stay until it can be"
+                + (f", or you {way_out}." if path else ".")
+                for path, reason in errors[:10]
+            ]
+            if errors[10:]:
+                warnings.append(f"{len(errors) - 10:,} more parts of {name} could not be listed.")
         return warnings
 
     def _how_to_drop(self, name: str) -> str:

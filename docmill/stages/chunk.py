@@ -43,7 +43,9 @@ def chunk(task: Task) -> pa.Table:
             task.advance(1)
     # The last good chunks stay, unless they were cut for another tokenizer and so may not fit.
     if task.previous_recipe.get("tokenizer") == task.pipeline.project.recipes[task.stage]["tokenizer"]:
-        task.kept = pa.concat_tables([task.kept, where(task.previous, "file_id", task.errors)])
+        for row in where(task.previous, "file_id", task.errors).to_pylist():
+            metadata = to_json({**json.loads(row["metadata"]), "out_of_date": True})
+            rows.append({**row, "metadata": metadata, "fingerprint": digest(fingerprints[row["file_id"]], "failed")})
     return from_rows(rows, task.schema)
 
 

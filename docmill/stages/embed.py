@@ -1,15 +1,19 @@
 """`vector_rows`: each chunk with its vector. No text is embedded twice by one model."""
 
+import time
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from docmill.embedders.local import LocalEmbedder
 from docmill.errors import DocmillError
 from docmill.hashing import digest
 from docmill.stages.task import Task
+from docmill.store.cache import SAVE_SECONDS
 from docmill.store.schemas import VECTOR, from_columns, where, with_columns
 
 
@@ -44,11 +48,14 @@ def _embedded(task: Task, texts: dict[str, str]) -> Iterator[pa.Table]:
     if not texts:
         return
     embedder, cache = task.pipeline.project.config.embedder, task.pipeline.caches[task.stage]
-    keys, size = list(texts), embedder.batch_size
-    task.advance(more=len(keys))
-    for first in range(0, len(keys), size):
-        batch = keys[first : first + size]
+    keys, most = iter(texts), embedder.batch_size
+    # A server is as slow with fewer texts, but a model on this machine is not, and a large one needs small batches.
+    size = least = min(most, 32) if isinstance(embedder, LocalEmbedder) else most
+    task.advance(more=len(texts))
+    while batch := list(islice(keys, size)):
+        started = time.perf_counter()
         vectors = embedder.passages([texts[key] for key in batch])
+        size = max(least, min(most, int(size * SAVE_SECONDS / (time.perf_counter() - started))))
         offsets = np.arange(len(batch) + 1, dtype=np.int32) * vectors.shape[1]
         table = from_columns(
             {"vector_key": batch, "vector": pa.ListArray.from_arrays(offsets, vectors.ravel())}, VECTOR

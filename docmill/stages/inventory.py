@@ -2,13 +2,14 @@
 
 import os
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from docmill.errors import DocmillError
 from docmill.project import Project
 from docmill.stages.listing import Request, look
 from docmill.store.choices import Choices
-from docmill.store.inventory import Entry, Inventory, ShardListing, write_entries
+from docmill.store.inventory import NAME, Entry, Inventory, ShardListing, write_entries
 from docmill.store.manifest import Manifest
 
 
@@ -32,9 +33,9 @@ class Survey:
 def survey(project: Project, choices: Choices, request: Request) -> Survey:
     old, live = Inventory.read(project.store), Manifest.read(project.store)
     found = look(project, choices)
-    if not (found.sources or old.shards or request.forget):
+    if not (found.sources or old.shards or live.shards or request.forget):
         raise DocmillError("There is no source yet. Name one: docmill sync FOLDER")
-    if not old.shards and not any(listing.files for listing in found.listings.values()):
+    if not (old.shards or live.shards) and not any(listing.files for listing in found.listings.values()):
         for name, listing in found.listings.items():
             if listing.missing or listing.errors:
                 reason = next(iter(listing.errors.values()), "it does not exist")
@@ -45,8 +46,13 @@ def survey(project: Project, choices: Choices, request: Request) -> Survey:
 
     from docmill.stages.changes import Changes
 
-    before = {shard: old.entries(project.store, shard) for shard in old.shards}
-    changes = Changes(project, found, before, live, request)
+    before, lost = {}, {}
+    for shard in old.shards if project.store.exists(NAME) else live.shards:
+        try:
+            before[shard] = old.entries(project.store, shard)
+        except (KeyError, FileNotFoundError, DocmillError):
+            lost[shard] = _as_published(project, live, shard)
+    changes = Changes(project, found, dict(sorted((before | lost).items())), live, request)
     after = _placed(changes.kept, changes.new, project)
     # A delete that is held is looked at every time, as the limits for holding it may have changed.
     settled = not any(entry.recheck or entry.held for files in after.values() for entry in files)
@@ -69,6 +75,18 @@ def revised(old: Inventory, before: dict[str, list[Entry]], after: dict[str, lis
             entries[shard] = files
     held = Counter(entry.source_name for files in after.values() for entry in files if entry.held)
     return Survey(replace(old, shards=shards, held=dict(held)), entries)
+
+
+def _as_published(project: Project, live: Manifest, shard: str) -> list[Entry]:
+    """Stands in for a listing that was lost, so that the shard's deletes are still seen, and held."""
+    rows = []
+    with suppress(KeyError, FileNotFoundError, DocmillError):
+        rows = project.store.read_table(live.shards[shard].files["raw_files"]).to_pylist()
+    return [
+        Entry(r["source_name"], r["path"], r["source"], r["size"], 0, "", "", r["source_metadata"], r["version"])
+        for r in rows
+        if not r["skipped"]
+    ]
 
 
 def _placed(shards: dict[str, list[Entry]], new: list[Entry], project: Project) -> dict[str, list[Entry]]:

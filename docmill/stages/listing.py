@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from docmill.hashing import digest
 from docmill.project import Project
 from docmill.sources import Listing, Source
+from docmill.sources.listing import folders_above
 from docmill.store.choices import Choices
 
 
@@ -27,7 +29,7 @@ class Request(NamedTuple):
 class Look:
     sources: dict[str, Source]
     listings: dict[str, Listing]
-    purged: tuple[str, ...]
+    choices: Choices
 
     def digest(self) -> str:
         files = hashlib.sha256()
@@ -35,10 +37,10 @@ class Look:
             lines = "".join([f"{file.path}\0{file.stamp}\0" for file in listing.files])
             files.update(f"{name}\0{len(listing.files)}\0{lines}".encode(errors="surrogatepass"))
             files.update(digest(self.sources[name].effective()["metadata"], listing.errors, listing.missing).encode())
-        return digest(files.hexdigest(), self.purged)
+        return digest(files.hexdigest(), self.choices.purged)
 
     def is_purged(self, source: str) -> bool:
-        return any(is_under(source, name) for name in self.purged)
+        return bool(self.choices.purged) and any(is_under(source, name) for name in self.choices.purged)
 
 
 def is_under(source: str, name: str) -> bool:
@@ -51,16 +53,18 @@ def look(project: Project, choices: Choices) -> Look:
     listings = {name: source.list() for name, source in sources.items()}
     own = os.path.join(project.store.location, "")
     taken: set[str] = set()
-    roots = [source.path for source in sources.values() if source.path] + [own]
+    tops = Counter([own, *(source.path.rstrip("/") + "/" for source in sources.values() if source.path)])
+    nested = {top for top, count in tops.items() if count > 1}
+    for top in tops:
+        nested.update(each for outer in folders_above(top) if outer in tops for each in (outer, top))
     # Where one source lies within another, a file that both list belongs to the one that was named first.
     for name, source in sources.items():
         files = listings[name].files
         top = source.path.rstrip("/") + "/"
-        overlaps = sum(top.startswith(root.rstrip("/") + "/") or root.startswith(top) for root in roots) > 1
-        if source.path and overlaps:
+        if source.path and top in nested:
             single = source.is_local and os.path.isfile(source.path)
             places = {source.path if single else top + file.path: file for file in files}
             files[:] = [file for place, file in places.items() if place not in taken and not place.startswith(own)]
             taken.update(places)
         files.sort()
-    return Look(sources, listings, tuple(choices.purged))
+    return Look(sources, listings, choices)

@@ -72,9 +72,9 @@ def prepare(store: Store, live: Manifest, draft: Manifest, files: ShardFiles) ->
         if key in files:
             shards[key] = summary(store, files[key], new)
     manifest = replace(draft, shards=shards)
-    if live.complete and shards == live.shards and manifest.recipes == live.recipes and manifest.cause == "sync":
-        # Only the table needed mending, which is no new state to go back to.
-        manifest = live
+    if live.complete and manifest.cause == "sync" and not +changes and _has_same_rows(store, live, manifest):
+        # A touched file or a mended table is no new state to go back to.
+        manifest = replace(live, shards=shards, embedder=manifest.embedder)
     else:
         # Early results and the state that they lead to are one entry of the history.
         continued = live.number and not live.complete
@@ -87,7 +87,7 @@ def prepare(store: Store, live: Manifest, draft: Manifest, files: ShardFiles) ->
 
 def switch(store: Store, live: Manifest, manifest: Manifest) -> None:
     """The one step that makes a prepared table live."""
-    if live.complete and not history.is_recorded(store, live):
+    if live.complete:
         history.record(store, live)
     manifest.write(store)
     index.drop_all_but(store, [manifest.table])
@@ -101,6 +101,16 @@ def tidy(project: Project, live: Manifest, inventory: Inventory) -> None:
     history.sweep(store, "inventory", {shard.file for shard in inventory.shards.values()})
     # Last, as it is how the next sync knows that all of this was done.
     history.record(store, live)
+
+
+def _has_same_rows(store: Store, live: Manifest, new: Manifest) -> bool:
+    def rows(manifest: Manifest, other: Manifest) -> list[dict[str, Any]]:
+        names = set(manifest.files("vector_rows")) - set(other.files("vector_rows"))
+        return [_fingerprints(store, name) for name in sorted(names)]
+
+    with suppress(FileNotFoundError):
+        return new.complete and new.recipes == live.recipes and rows(live, new) == rows(new, live)
+    return False
 
 
 def _can_mix(project: Project, live: Manifest, ready: ShardFiles, waiting: ShardFiles) -> bool:

@@ -1,7 +1,8 @@
 """Erases files from all that is stored. This is the one place where a Parquet file is ever rewritten."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from docmill.project import Project
 from docmill.records import Record
@@ -10,7 +11,7 @@ from docmill.stages.inventory import revised
 from docmill.stages.listing import is_under
 from docmill.stages.publish import prepare, switch
 from docmill.stages.sync import REPORT
-from docmill.store import history, replies
+from docmill.store import history, index, replies
 from docmill.store.choices import Choices
 from docmill.store.files import Store
 from docmill.store.inventory import Inventory
@@ -30,22 +31,45 @@ class Purge(Record):
     """Places that may still hold some of the text."""
 
 
+class Version(NamedTuple):
+    modified: int
+    file_id: str
+    source: str
+    size: int
+    content_hash: str | None
+
+
 def known_sources(project: Project) -> set[str]:
     """Every file that the state knows of, also from the history alone."""
-    return {source for _, source, _ in _versions(project.store)}
+    return {version.source for version in _versions(project.store)}
 
 
-def purge(project: Project, name: str) -> Purge:
-    """`name` is a file or a folder as hits spell it. The caller holds the lock. Doing it twice is harmless."""
+def purge(project: Project, names: Sequence[str]) -> Purge:
+    """`names` are files or folders as hits spell them. The caller holds the lock. Doing it twice is harmless."""
+
+    def name_of(source: str) -> str | None:
+        return next((name for name in names if is_under(source, name)), None)
+
     store = project.store
     choices, live, inventory = Choices.read(store), Manifest.read(store), Inventory.read(store)
-    replace(choices, purged=sorted({*choices.purged, name})).write(store)
-
     before = {shard: inventory.entries(store, shard) for shard in inventory.shards}
-    after = {shard: [e for e in entries if not is_under(e.source, name)] for shard, entries in before.items()}
+    after = {shard: [entry for entry in entries if not name_of(entry.source)] for shard, entries in before.items()}
     remaining = {entry.file_id for entries in after.values() for entry in entries}
     remaining.update(i for file in live.files("raw_files") for i in store.read_table(file, ["file_id"])[0].to_pylist())
-    erased, copies = _to_erase(store, name, remaining)
+    versions = _versions(store)
+    newest = {version.file_id: version for version in versions}
+    named = {file_id for file_id, version in newest.items() if name_of(version.source)}
+    ids, alike = _to_erase(versions, named, remaining)
+    erased, copies = {i: newest[i].source for i in ids}, sorted(newest[i].source for i in alike)
+
+    still_indexed = {None, *(newest[file_id].content_hash for file_id in alike)}
+    content = [
+        {"name": name_of(version.source), "size": version.size, "hash": version.content_hash}
+        for version in map(newest.__getitem__, sorted(named))
+        if version.size and version.content_hash not in still_indexed
+    ]
+    purged = sorted({*choices.purged, *names})
+    replace(choices, purged=purged, purged_content=[*choices.purged_content, *content]).write(store)
     revision = revised(replace(inventory, seen=""), before, after)
     revision.save(project)
 
@@ -64,6 +88,7 @@ def purge(project: Project, name: str) -> Purge:
         history.record(store, replace(manifest, shards=shards))
     history.sweep(store, "inventory", {shard.file for shard in revision.inventory.shards.values()})
     if not live.number:
+        index.drop_all_but(store, [])
         return Purge(sorted(erased.values()), 0, copies)
 
     shards = {key: summary(store, s.files, account(store, s.files)) for key, s in live.shards.items()}
@@ -75,30 +100,31 @@ def purge(project: Project, name: str) -> Purge:
     return Purge(sorted(erased.values()), live.counts()["chunks"] - manifest.counts()["chunks"], copies)
 
 
-def _versions(store: Store) -> set[tuple[str, str, str | None]]:
-    """The id, name and content hash of every version of every file."""
-    versions: set[tuple[str, str, str | None]] = set()
-    for stage in ("raw_files", "parsed_documents"):
-        for file in (*store.names(stage), *store.names(f"history/{stage}")):
-            if file.endswith(".parquet"):
-                columns = store.read_table(file, ["file_id", "source", "content_hash"]).to_pydict()
-                versions.update(zip(columns["file_id"], columns["source"], columns["content_hash"], strict=True))
-    return versions
+def _versions(store: Store) -> list[Version]:
+    """Every stored version of every file, oldest first."""
+    versions: set[Version] = set()
+    for file in (*store.names("raw_files"), *store.names("history/raw_files")):
+        if file.endswith(".parquet"):
+            table = store.read_table(file, Version._fields)
+            columns = (table["modified"].cast("int64"), *table.columns[1:])
+            versions.update(map(Version, *(column.to_pylist() for column in columns)))
+    return sorted(versions, key=lambda version: version.modified)
 
 
-def _to_erase(store: Store, name: str, remaining: set[str]) -> tuple[dict[str, str], list[str]]:
-    """The history may hold the same file under the names that it had before it was renamed."""
-    versions = _versions(store)
-    erased = {file_id: source for file_id, source, _ in versions if is_under(source, name)}
+def _to_erase(versions: list[Version], named: set[str], remaining: set[str]) -> tuple[set[str], set[str]]:
+    """The ids of the files to erase, and of their copies.
+
+    The history also holds a file under the names that it had before. Such a name is gone from the sources, and its
+    last content is one that the file has had.
+    """
+    last = {version.file_id: version.content_hash for version in versions}
+    erased = set(named)
     while True:
-        hashes = {content for file_id, _, content in versions if content and file_id in erased}
-        alike = {
-            file_id: source for file_id, source, content in versions if content in hashes and file_id not in erased
-        }
-        former = {file_id: source for file_id, source in alike.items() if file_id not in remaining}
-        if not former:
-            return erased, sorted(alike.values())
-        erased |= former
+        hashes = {v.content_hash for v in versions if v.file_id in erased and v.content_hash and v.size}
+        alike = {file_id for file_id, content in last.items() if content in hashes} - erased
+        if alike <= remaining:
+            return erased, alike
+        erased |= alike - remaining
 
 
 def _rewrite(store: Store, file: str, erased: dict[str, str]) -> None:

@@ -34,6 +34,7 @@ def record(task: Task) -> pa.Table:
             "source": entry.source,
             "path": printable(entry.path),
             "fingerprint": fingerprints[file_id],
+            "source_name": entry.source_name,
             "version": entry.version,
             "size": entry.size,
             "modified": entry.modified_ns // 1000,

@@ -55,6 +55,15 @@ def roll_back(project: Project, number: int | None = None) -> State:
     return _described(manifest, live=True)
 
 
+def mend(project: Project) -> None:
+    """Restores the table of a state that was rolled back to, where a sync would leave that state."""
+    from docmill.stages.publish import prepare, switch
+
+    live = Manifest.read(project.store)
+    files = {key: shard.files for key, shard in live.shards.items()}
+    switch(project.store, live, prepare(project.store, live, replace(live, cause="sync"), files)[0])
+
+
 def _described(manifest: Manifest, live: bool) -> State:
     added, changed, removed = (manifest.changes.get(kind, 0) for kind in ("added", "changed", "removed"))
     chunks = manifest.counts()["chunks"]

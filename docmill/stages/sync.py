@@ -33,10 +33,10 @@ def choose(
             "One in docmill.toml is dropped by taking it out of that file."
         )
     choices = replace(choices, sources=[memo for memo in choices.sources if memo["name"] not in forget])
-    for place in places:
-        if memo := to_remember(os.fspath(place), project.sources(choices), project.folder):
-            choices = replace(choices, sources=[*choices.sources, memo])
-    return choices
+    added = (
+        to_remember((os.fspath(place) for place in places), project.sources(choices), project.folder) if places else ()
+    )
+    return replace(choices, sources=[*choices.sources, *added])
 
 
 def report(pipeline: Pipeline, started: float, stopped_at: str | None = None) -> SyncReport:

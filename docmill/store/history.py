@@ -58,14 +58,16 @@ def collect(store: Store, live: Manifest, keep: int, spare: Iterable[str] = ()) 
         shard_of = {shard.files[stage]: key for manifest in earlier for key, shard in manifest.shards.items()}
         # First, so that no difference is ever taken against a file that is itself kept as a difference from it.
         sweep(store, f"history/{stage}", {f"history/{name}" for name in shard_of if name not in whole})
-        for name in store.names(stage):
-            if name in shard_of and name not in whole:
-                base = live.shards.get(shard_of[name])
-                # A damaged file costs that earlier state, not this sync.
-                with suppress(DocmillError):
-                    _thin(store, name, base and base.files[stage])
+        present, staying = set(store.names(stage)), whole | set(shard_of)
+        doomed = present - staying
+        for name in sorted(shard_of.keys() - whole):
+            # A damaged file costs that earlier state, not this sync.
+            with suppress(DocmillError, FileNotFoundError):
+                if name in present or (doomed and store.read_notes(f"history/{name}")["base"] in doomed):
+                    base = live.shards.get(shard_of[name])
+                    _thin(store, name, base.files[stage] if base else None)
                     store.remove(name)
-        sweep(store, stage, whole | set(shard_of))
+        sweep(store, stage, staying)
         sweep(store, f"cache/{stage}", set())
 
 
@@ -88,12 +90,11 @@ def _entry(manifest: Manifest) -> str:
 def _thin(store: Store, name: str, base: str | None) -> None:
     from docmill.store.schemas import where
 
-    def fingerprints(file: str | None) -> set[str]:
-        return set(store.read_table(file, ["fingerprint"])[0].unique().to_pylist()) if file else set()
-
-    old, new = fingerprints(name), fingerprints(base)
-    notes = {"base": base, "drop": sorted(new - old), "notes": store.read_notes(name)}
-    store.write_table(f"history/{name}", where(store.read_table(name), "fingerprint", old - new), notes)
+    table, notes = _rebuilt(store, name)
+    old = set(table["fingerprint"].unique().to_pylist())
+    new = set(store.read_table(base, ["fingerprint"])[0].unique().to_pylist()) if base else set()
+    difference = where(table, "fingerprint", old - new)
+    store.write_table(f"history/{name}", difference, {"base": base, "drop": sorted(new - old), "notes": notes})
 
 
 def _rebuilt(store: Store, name: str) -> tuple["pa.Table", dict[str, Any]]:
@@ -101,6 +102,8 @@ def _rebuilt(store: Store, name: str) -> tuple["pa.Table", dict[str, Any]]:
 
     from docmill.store.schemas import where
 
+    if store.exists(name):
+        return store.read_table(name), store.read_notes(name)
     chain: list[tuple[str, dict[str, Any]]] = []
     base: str | None = name
     while base and not store.exists(base):

@@ -87,6 +87,7 @@ SCHEMAS = {
     "raw_files": pa.schema(
         [
             *_FILE,
+            _column("source_name", _TEXT, "The name of the file's source."),
             _column("version", _TEXT, "Names the listing that first saw the file as it is now."),
             _column("size", _INT, "Bytes."),
             _column("modified", pa.timestamp("us", "UTC"), "When the source says that it last changed."),

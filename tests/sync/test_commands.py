@@ -185,3 +185,48 @@ def test_watch_follows_saves_bursts_and_a_bad_config(corpus, project, docs):
     finally:
         stop.set()
         watcher.join()
+
+
+def test_purge_finds_a_file_under_nested_sources_and_keeps_it_out_when_it_moves(project, docs):
+    corpus = Corpus(project, sources=[{"path": "docs", "exclude": ["hr/"]}, {"path": "docs/hr"}])
+    write(docs, {"hr/pay.md": "Ninety.", "hr/leave.md": "Thirty.", "a.md": "Alpha."})
+    corpus.sync()
+
+    assert corpus.purge(docs / "hr/pay.md").erased == ["hr/pay.md"]
+    (docs / "hr/pay.md").rename(docs / "moved.md")
+    corpus.sync()
+
+    assert (states(corpus)["docs/moved.md"], list(texts(corpus))) == ("skipped", ["docs/a.md", "hr/leave.md"])
+    corpus.unpurge("hr/pay.md")
+    assert corpus.sync().added == 1
+    assert corpus.purge(docs).erased == ["docs/a.md", "docs/moved.md", "hr/leave.md"]
+
+
+def test_purge_spares_files_that_only_began_from_the_same_template(corpus, docs):
+    write(docs, dict.fromkeys(["a.md", "b.md", "c.md"], "Fill me in."))
+    corpus.sync(docs)
+    write(docs, {"a.md": "Alpha.", "b.md": "Beta.", "c.md": "Gamma."})
+    corpus.sync()
+    (docs / "b.md").unlink()
+    corpus.sync()
+
+    result = corpus.purge("docs/a.md")
+    corpus.rollback(2)
+
+    assert (result.erased, result.copies) == (["docs/a.md"], [])
+    assert texts(corpus) == {"docs/b.md": "Beta.", "docs/c.md": "Gamma."}
+
+
+def test_a_touch_is_no_new_state_and_a_rolled_back_table_can_be_repaired(corpus, docs):
+    for text in ("First.", "Second."):
+        write(docs, {"a.md": text})
+        corpus.sync(docs)
+    for year_2286_and_on in (1e10, 2e10):
+        os.utime(docs / "a.md", (year_2286_and_on,) * 2)
+        assert corpus.sync().unchanged == 1
+
+    corpus.rollback()
+    shutil.rmtree(corpus.folder / ".docmill/index")
+
+    assert (corpus.verify(repair=True).index, texts(corpus)) == ([], {"docs/a.md": "First."})
+    assert corpus.status().paused

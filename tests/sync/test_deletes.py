@@ -71,7 +71,7 @@ def test_a_partial_listing_deletes_nothing(synced, docs, monkeypatch):
     confirmed = synced.sync(confirm_deletes=True)
 
     assert (report.removed, report.held) == (0, 11)
-    assert report.warnings == ["docs/sub/ could not be listed: Input/output error."]
+    assert report.warnings[0].startswith("docs/sub/ could not be listed: Input/output error.")
     assert (confirmed.removed, confirmed.held) == (1, 10)
 
 
@@ -95,3 +95,22 @@ def test_naming_another_source_drops_nothing_and_doubles_nothing(corpus, project
     assert set(texts(corpus)) == {"sub/b.md", "docs/a.md", "docs-2/c.md", "d.md"}
     report = corpus.sync(forget=["docs-2"])
     assert (report.removed, report.held) == (1, 0)
+
+
+def test_files_that_were_never_published_are_not_held_and_so_published(project, docs):
+    write(docs, notes(1) | notes(7, "hr/"))
+    Corpus(project, sources=[{"path": "docs"}]).sync(until="raw_files")
+
+    report = Corpus(project, sources=[{"path": "docs", "exclude": ["hr/"]}]).sync()
+
+    assert (report.added, report.held, report.parsed) == (1, 0, 1)
+
+
+@pytest.mark.parametrize("lost", ["inventory.json", "inventory/*"])
+def test_a_lost_inventory_does_not_carry_out_held_deletes(synced, docs, lost):
+    shutil.rmtree(docs / "sub")
+    next((synced.folder / ".docmill").glob(lost)).unlink()
+
+    report = synced.sync()
+
+    assert (report.held, report.failed, report.chunks, report.embedded) == (10, 0, 20, 0)
