@@ -59,7 +59,7 @@ class Library:
 
     @cached_property
     def _files(self) -> dict[str, Found]:
-        files = {}
+        files: dict[str, Found] = {}
         for key, shard in self._manifest.shards.items():
             rows: Any = self._project.store.read_table(shard.files["vector_rows"], ["source", "metadata"]).to_pydict()
             for source, metadata in sorted(set(zip(rows["source"], rows["metadata"], strict=True))):

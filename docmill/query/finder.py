@@ -59,27 +59,27 @@ class Finder:
 
     def matching(self, words: Words, as_phrases: bool = False) -> Ranking:
         """Chunks with any of the terms, or else with all of the phrases."""
-        from lancedb.query import BooleanQuery, MatchQuery, Occur, PhraseQuery
+        from lancedb.query import BooleanQuery, Occur, PhraseQuery
 
         if not (words.phrases if as_phrases else words.terms):
             return Ranking()
-        match: Any = MatchQuery(" ".join(words.terms), "terms")
+        match = _any_of(words.terms, "terms")
         if words.codes:
             # Or else a text that repeats a code's pieces would beat the one that has the code.
-            exact = MatchQuery(" ".join(words.codes), "terms")
-            match = BooleanQuery([(Occur.SHOULD, match), (Occur.SHOULD, exact)])
+            match = BooleanQuery([(Occur.SHOULD, match), (Occur.SHOULD, _any_of(words.codes, "terms"))])
         if as_phrases:
-            musts = [(Occur.MUST, PhraseQuery(phrase, "terms")) for phrase in words.phrases]
+            musts = [
+                (Occur.MUST, PhraseQuery(phrase, "terms", slop=0, document_granularity=None))
+                for phrase in words.phrases
+            ]
             match = BooleanQuery([*musts, (Occur.SHOULD, match)])
         return self._best(lambda: self.lance.search(match), "_score", [])
 
     def named(self, words: Words) -> Ranking:
         """The first chunk of each file whose path has some of the words."""
-        from lancedb.query import MatchQuery
-
         if not words.names:
             return Ranking()
-        query = self.lance.search(MatchQuery(" ".join(words.names), "name_terms"))
+        query = self.lance.search(_any_of(words.names, "name_terms"))
         rows = self._candidates(query, "_score", [], _NAMES, "name_terms")
         return Ranking(rows, rows[-1].score if len(rows) == _NAMES else None)
 
@@ -134,6 +134,12 @@ class Finder:
     def _filtered(self, query: Any, conditions: list[str]) -> Any:
         both = [*self.conditions, *conditions]
         return query.where(" AND ".join(both), prefilter=True) if both else query
+
+
+def _any_of(terms: list[str], column: str) -> Any:
+    from lancedb.query import MatchQuery
+
+    return MatchQuery(" ".join(terms), column)  # type: ignore[call-arg]  # mypy misses its fields' defaults
 
 
 def _among(column: str, hashes: Iterable[str]) -> str:

@@ -18,12 +18,13 @@ def best_hits(finder: Finder, pool: Pool, k: int, reach: int = 0) -> list[Hit]:
 
     def neighbours(file_id: str, position: int, step: int) -> list[Hit]:
         positions = range(position + step, position + step * (min(reach, len(around)) + 1), step)
-        return [_hit(around[file_id, at], 0.0) for at in sorted(positions) if (file_id, at) in around]
+        return [_hit(around[file_id, at], score=0.0) for at in sorted(positions) if (file_id, at) in around]
 
     hits = []
     for key, place, row in zip(keys, places, finder.shown([row["_rowid"] for row in chosen]), strict=True):
         copies = sorted({copy.get("source", row["source"]) for copy in alike[key]} - {row["source"]})
-        hits.append(_hit(row, pool.scores[key], copies, neighbours(*place, -1), neighbours(*place, 1)))
+        before, after = neighbours(*place, -1), neighbours(*place, 1)
+        hits.append(_hit(row, score=pool.scores[key], copies=copies, before=before, after=after))
     return hits
 
 
@@ -38,6 +39,5 @@ def _alike(finder: Finder, pool: Pool, keys: list[str]) -> dict[str, list[dict[s
     return alike
 
 
-def _hit(row: dict[str, Any], score: float, *related: Any) -> Hit:
-    *fields, metadata = (row[name] for name in SHOWN)
-    return Hit(*fields, json.loads(metadata), score, *related)  # type: ignore[call-arg, arg-type]
+def _hit(row: dict[str, Any], **more: Any) -> Hit:
+    return Hit(**{name: row[name] for name in SHOWN} | {"metadata": json.loads(row["metadata"])}, **more)

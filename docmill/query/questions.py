@@ -25,10 +25,10 @@ class Evidence(_Line):
 
     doc: str | None = None
     text: str | None = None
-    start: int | None = Field(None, ge=0)
+    start: int | None = Field(default=None, ge=0)
     end: int | None = None
-    page: int | None = Field(None, ge=1)
-    grade: float = Field(1, gt=0, allow_inf_nan=False)
+    page: int | None = Field(default=None, ge=1)
+    grade: float = Field(default=1, gt=0, allow_inf_nan=False)
 
     @model_validator(mode="after")
     def _names_a_place(self) -> Self:

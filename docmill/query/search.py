@@ -83,7 +83,9 @@ def search_in(
             rerank(finder, pool, query, reranker)
         pool.put_quotes_first()
         return best_hits(finder, pool, k, min(reach, table.rows))
-    except (OSError, RuntimeError, ValueError) as error:
+    except DocmillError:
+        raise
+    except Exception as error:  # LanceDB meets damage with errors of many classes, its own panics among them.
         _handles(project.store.location).clear()
         reason = "files of it are missing or cut short"
         if index.condition(project.store, table) != "damaged":

@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pyarrow as pa
@@ -40,6 +42,19 @@ def test_a_searcher_sees_each_sync_with_its_new_words_names_and_keys(synced):
     for query in ("车位", '"bay XK-12"', "parking"):
         assert [hit.source for hit in synced.search(query, mode="keyword")] == ["docs/parking.md"]
     assert [hit.source for hit in synced.search("window", where={"floor": 2.5})] == ["docs/parking.md"]
+
+
+@pytest.mark.slow
+def test_two_syncs_at_once_write_a_new_file_once(synced):
+    (synced.folder / "docs" / "new.md").write_text("Bicycles go in the cellar.")
+    command = [sys.executable, "-m", "docmill", "sync", "docs"]
+    syncs = [subprocess.Popen(command, cwd=synced.folder, stdout=subprocess.DEVNULL) for _ in range(2)]
+    assert [sync.wait(300) for sync in syncs] == [0, 0]
+
+    store = synced.project.store
+    ids = index.open_table(store, Manifest.read(store).table).search().limit(None).to_arrow()["id"].to_pylist()
+    assert sorted(ids) == sorted(row["id"] for row in synced.chunks())
+    assert synced.search("bicycles")[0].source == "docs/new.md"
 
 
 def test_a_search_whose_table_is_dropped_under_it_reads_the_new_one(synced, monkeypatch):
@@ -92,7 +107,13 @@ def test_a_growing_table_gets_a_vector_index_that_finds_what_a_scan_finds(tmp_pa
         names.append([item.name for item in index.open_table(store, table).list_indices() if "vector" in item.columns])
 
     assert names == [[], ["vectors_310"], ["vectors_310"], [f"vectors_{len(vectors)}"]]
-    finder = Finder(index.open_table(store, table), [], 10)
+    table = index.update(store, table, ["0"], [rows(vectors[:1], keyword_text="edited")])
+    lance = index.open_table(store, table)
+    assert (table.rows, lance.search().where("file_id = '0'").to_arrow()["terms"].to_pylist()) == (
+        len(vectors),
+        ["edited"],
+    )
+    finder = Finder(lance, [], 10)
     tenths = [(query, np.sort(vectors @ query)[-10]) for query in vectors[::50]]
     assert (
         np.mean([c.score >= tenth - 1e-5 for query, tenth in tenths for c in finder.nearest(query).best[:10]]) >= 0.95

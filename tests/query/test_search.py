@@ -45,7 +45,8 @@ def corpus(tmp_path_factory):
     for name, text in FILES.items():
         (path := folder / "docs" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
-    assert (corpus := Corpus(folder)).sync(folder / "docs").failed == 0
+    corpus = Corpus(folder)
+    assert corpus.sync(folder / "docs").failed == 0
     return corpus
 
 
