@@ -73,6 +73,8 @@ class LLMServer(ThreadingHTTPServer):
         self.requests, self.times, self.faults = [], [], []
         self.busy = self.most_busy = self.tokens = 0
         self.lock, self.closing = threading.Lock(), threading.Event()
+        if checked:
+            _request_type()  # It takes long enough to build that the first request could time out.
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
 
     def __enter__(self):

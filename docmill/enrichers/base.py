@@ -82,6 +82,9 @@ class LLMEnricher(Enricher, Generation):
     show_failure: Annotated[bool, OPERATIONAL] = True
     """On a retry, shows the model its last reply and what was wrong with it."""
 
+    def recipe(self) -> dict[str, Any]:
+        return {**super().recipe(), "instructions": self.instructions}
+
     def asks(self, llm: LLM | None) -> bool:
         """Whether it calls a model under these options. If not, `enrich` is used."""
         return True

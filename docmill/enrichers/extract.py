@@ -96,7 +96,7 @@ class ExtractEnricher(LLMEnricher):
     def combine(self, file: ChunkedFile, found: list[list[Metadata]]) -> list[Metadata]:
         combined: list[Metadata] = []
         for index, (chunk, parts) in enumerate(zip(file.chunks, found, strict=True)):
-            if not index or parts != found[index - 1]:
+            if not index or parts is not found[index - 1]:
                 fields = _merged(parts)
             taken = _OURS | {key for key, value in chunk.metadata.items() if value != fields.get(key)}
             combined.append({f"extracted_{key}" if key in taken else key: value for key, value in fields.items()})

@@ -15,6 +15,7 @@ _MOST_IDEOGRAPHS = 20
 class KeywordsEnricher(LLMEnricher):
     """Adds `excerpt_keywords`, a list."""
 
+    libraries = ("rjieba", "stopwordsiso")
     key = "excerpt_keywords"
     instructions = (
         "List {count} keywords for this passage, in its language. Reply with them alone, separated by commas."

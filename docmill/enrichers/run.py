@@ -3,12 +3,13 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from docmill.enrichers import check, uses_llm
 from docmill.enrichers.base import ERROR, RESPONSE, ChunkedFile, Enricher, LLMEnricher, Question
 from docmill.errors import DocmillError
 from docmill.formatter import Formatter
-from docmill.llm.client import STOPPED, Client, Request
+from docmill.llm.client import STOPPED, Client, Reply, Request
 from docmill.llm.options import LLM
 from docmill.records import Chunk, Metadata, Parsed
 from docmill.records.messages import ChatMessage
@@ -115,20 +116,28 @@ def _ask(
     for request, reply in client.complete(requests, llm, name, enricher.stop_on_failure):
         replies[request] = reply
         advance(1, 0)
+    for file, own, questions in zip(files, results, asked, strict=True):
+        _note(enricher, name, file, own, [(question, replies[request]) for request, question in questions.items()])
+
+
+def _note(
+    enricher: LLMEnricher, name: str, file: ChunkedFile, own: list[Enrichment], answered: list[tuple[Question, Reply]]
+) -> None:
     # In a plan, words stand in for a reply that is yet to come, so that the embedding after it is counted too.
     stand_in = {enricher.key: "word " * enricher.likely_tokens} if enricher.key else {}
-    for file, own, questions in zip(files, results, asked, strict=True):
-        found: list[list[Metadata]] = [[] for _ in own]
-        for request, question in questions.items():
-            reply = replies[request]
-            for index in question.chunks:
-                if reply.error:
-                    own[index].fail(name, reply.error, reply.text)
-                else:
-                    found[index].append(stand_in if reply.value is None else reply.value)
-                    own[index].replies.append(reply.key)
-        for result, metadata in zip(own, enricher.combine(file, found), strict=True):
-            result.metadata |= metadata
+    found: list[list[Metadata]] = [[] for _ in own]
+    for indexes, group in groupby(answered, lambda pair: pair[0].chunks):
+        replies = [reply for _, reply in group]
+        values = [stand_in if reply.value is None else reply.value for reply in replies if not reply.error]
+        failed = next((reply for reply in replies if reply.error), None)
+        # A document's replies are named on its first chunk alone, or the column would grow with its length squared.
+        own[indexes[0]].replies += [reply.key for reply in replies if not reply.error]
+        for index in indexes:
+            found[index] = found[index] + values if found[index] else values
+            if failed:
+                own[index].fail(name, failed.error, failed.text)
+    for result, metadata in zip(own, enricher.combine(file, found), strict=True):
+        result.metadata |= metadata
 
 
 def _request(enricher: LLMEnricher, name: str, file: ChunkedFile, question: Question) -> Request:

@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from docmill.errors import DocmillError
 from docmill.hashing import digest
 from docmill.llm import tokens
+from docmill.llm.completions import body, check_finished, text_of, used
 from docmill.llm.ledger import Ledger
 from docmill.llm.options import LLM
 from docmill.llm.pool import concurrently
 from docmill.llm.replies import BadReply, answer_in
 from docmill.records.messages import ChatMessage
-from docmill.ruler import estimate
 from docmill.store import replies
 from docmill.store.files import Store
 
@@ -25,13 +25,6 @@ if TYPE_CHECKING:
 
 STOPPED = "To go on past such failures, unset stop_on_failure."
 _PROBE = (ChatMessage.user("Say OK."),)
-_UNFINISHED = {
-    "length": "The reply was cut off. Raise `max_tokens`.",
-    "content_filter": "The server's content filter withheld the reply.",
-    "tool_calls": "The model called a tool, though it was given none.",
-    "abort": "The server broke the reply off.",
-    "error": "The server broke the reply off.",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +52,15 @@ class Reply:
     text: str = ""
 
 
+class _Batch(NamedTuple):
+    """What the calls of one `complete` share."""
+
+    llm: LLM
+    label: str
+    slots: threading.Semaphore
+    stop: threading.Event
+
+
 class Client:
     def __init__(self, options: LLM, store: Store | None = None, dry: bool = False, share: float = 1.0) -> None:
         """With no `store`, replies are kept in memory. A `dry` one calls nothing, and counts what it would spend."""
@@ -83,20 +85,23 @@ class Client:
     ) -> Iterator[tuple[Request, Reply]]:
         """Replies as they arrive. `label` names the caller in the counts. If `strict`, a failed one stops the rest."""
         options = llm or self.options
+        workers = options.workers or 4
+        batch = _Batch(options, label, threading.Semaphore(workers), threading.Event())
 
-        def work(request: Request, stop: threading.Event) -> Reply:
+        def work(request: Request) -> Reply:
             said = [message.to_openai() for message in request.messages]
             key = digest(options.request_fields(), request.fields, said)
             # A second request for the same reply waits for the first, and then finds it saved.
             with self._lock:
                 turn = self._asking.setdefault(key, threading.Semaphore())
             with turn:
-                reply = self._saved(request, key) or self._new(request, key, options, label, stop)
+                reply = self._saved(request, key) or self._new(request, key, batch)
             if strict and reply.error:
                 raise DocmillError(f"{request.source}: {label}: {reply.error} {STOPPED}")
             return reply
 
-        return concurrently(work, requests, options.workers or 4)
+        # More threads than slots, so that looking up and saving replies, perhaps in a bucket, keeps no slot idle.
+        return concurrently(work, requests, 2 * workers - 1, batch.stop)
 
     def _saved(self, request: Request, key: str) -> Reply | None:
         text = replies.find(self._store, key) if self._store else self._memory.get(key)
@@ -105,20 +110,21 @@ class Client:
             return None if text is None else Reply(key, request.read(text), text=text)
         return None
 
-    def _new(self, request: Request, key: str, llm: LLM, label: str, stop: threading.Event) -> Reply:
+    def _new(self, request: Request, key: str, batch: _Batch) -> Reply:
+        llm = batch.llm
         if (size := tokens.count(request.messages)) > llm.room:
             reason = f"The prompt has about {size:,} tokens and there is room for {llm.room:,}, so it was not sent."
             return Reply(key, error=f"{reason} Set `window` to what the server allows.")
         messages = [*request.messages, *request.correction]
         messages = messages if tokens.count(messages) <= llm.room else list(request.messages)
         if self.dry:
-            self._plan(key, messages, llm, label, request.likely_tokens)
+            self._plan(key, messages, llm, batch.label, request.likely_tokens)
             return Reply(key)
         text = ""
         try:
-            completion = self._send(messages, request.fields, llm, label, stop)
+            completion = self._send(messages, request.fields, batch)
             text = text_of(completion["choices"][0]["message"])
-            _check(completion, messages)
+            check_finished(completion, messages)
             answer = answer_in(text, messages[-1].text)
             value = request.read(answer)
         except ValueError as error:
@@ -137,15 +143,14 @@ class Client:
             self.warnings.update(filter(None, [warning]))
             self.ledger.charge(label, llm, tokens.count(messages, counter), min(likely, llm.reply_limit))
 
-    def _send(
-        self, messages: Sequence[ChatMessage], fields: dict[str, Any], llm: LLM, label: str, stop: threading.Event
-    ) -> dict[str, Any]:
+    def _send(self, messages: Sequence[ChatMessage], fields: dict[str, Any], batch: _Batch) -> dict[str, Any]:
+        llm, label, slots, stop = batch
         with self._lock:
             server = self.server
         from docmill.llm.server import Rejected
 
         try:
-            with self.ledger.reserved(llm, tokens.at_most(messages) + len(str(fields or ""))):
+            with slots, self.ledger.reserved(llm, tokens.at_most(messages) + len(str(fields or ""))):
                 try:
                     completion = server.complete(body(llm, messages, fields), stop)
                 except Rejected as error:
@@ -160,42 +165,5 @@ class Client:
                 raise DocmillError(str(error)) from error
             # One prompt that the server chokes on must not block every sync, and an outage must not fail every chunk.
             # A trivial request tells the two apart.
-            self._send(_PROBE, {}, llm.model_copy(update={"max_tokens": 16}), label, stop)
+            self._send(_PROBE, {}, batch._replace(llm=llm.model_copy(update={"max_tokens": 16})))
             raise BadReply(str(error)) from error
-
-
-def body(llm: LLM, messages: Sequence[ChatMessage], fields: dict[str, Any]) -> dict[str, Any]:
-    said = [message.to_openai() for message in messages]
-    return {**fields, **llm.request_fields(), "max_tokens": llm.reply_limit, "messages": said}
-
-
-def used(usage: Any, messages: Sequence[ChatMessage], reply: str) -> tuple[int, int]:
-    """The tokens of a prompt and its reply, estimated where the server does not say."""
-    match usage:
-        case {"prompt_tokens": int(prompt), "completion_tokens": int(completion)} if prompt > 0:
-            return prompt, completion
-    return tokens.count(messages), estimate(reply)
-
-
-def check_whole_prompt(usage: Any, messages: Sequence[ChatMessage]) -> None:
-    if tokens.was_cut(messages, read := used(usage, messages, "")[0]):
-        raise BadReply(
-            f"The server cut the prompt to {read:,} tokens. Give the model a longer context there, or set `window`."
-        )
-
-
-def text_of(message: dict[str, Any]) -> str:
-    content = message.get("content") or message.get("refusal") or ""
-    if isinstance(content, list):
-        content = "".join(part.get("text", "") for part in content if isinstance(part, dict))
-    # JSON can spell half a surrogate pair, which nothing can store.
-    return str(content).encode(errors="replace").decode().replace("\0", "")
-
-
-def _check(completion: dict[str, Any], messages: Sequence[ChatMessage]) -> None:
-    choice = completion["choices"][0]
-    if choice["message"].get("refusal"):
-        raise BadReply("The model refused.")
-    if reason := _UNFINISHED.get(str(choice.get("finish_reason"))):
-        raise BadReply(reason)
-    check_whole_prompt(completion.get("usage"), messages)

@@ -79,7 +79,7 @@ class LLM(Generation, Endpoint):
     @property
     def room(self) -> int:
         """The most tokens that a prompt may have."""
-        at_openai = (self.base_url or "https://api.openai.com/").startswith("https://api.openai.com/")
+        at_openai = self._url().startswith("https://api.openai.com/")
         window = self.window or (_OPENAI_WINDOW if at_openai else _CAUTIOUS_WINDOW)
         return window - min(self.reply_limit, window // 2)
 

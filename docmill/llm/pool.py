@@ -10,20 +10,20 @@ Result = TypeVar("Result")
 
 
 def concurrently(
-    work: Callable[[Job, threading.Event], Result], jobs: Iterable[Job], workers: int
+    work: Callable[[Job], Result], jobs: Iterable[Job], workers: int, stop: threading.Event
 ) -> Iterator[tuple[Job, Result]]:
-    """Results as they come. After an error no job starts, and those under way end before it is raised: they are paid.
+    """Results as they come. An error sets `stop`, and is raised once the jobs under way have ended: they are paid.
 
     The threads are daemons, unlike those of `concurrent.futures`, so that Ctrl-C does not wait for a stalled server.
     """
     todo: SimpleQueue[tuple[Job] | None] = SimpleQueue()
     done: SimpleQueue[tuple[Job, Result] | None] = SimpleQueue()
-    stop, errors = threading.Event(), list[BaseException]()
+    errors: list[BaseException] = []
 
     def serve() -> None:
         while item := todo.get():
             try:
-                done.put(None if stop.is_set() else (item[0], work(item[0], stop)))
+                done.put(None if stop.is_set() else (item[0], work(item[0])))
             except BaseException as error:
                 errors.append(error)
                 stop.set()

@@ -69,7 +69,7 @@ class Server:
             except Exception as error:
                 if time.monotonic() > deadline:
                     raise openai.APITimeoutError(response.http_request) from error
-                said = f"The reply is no whole chat completion: {data[:200].decode(errors='replace')}"
+                said = f"The reply is no whole chat completion: {data[:2000].decode(errors='replace')}"
                 raise openai.APIResponseValidationError(response.http_response, said) from error
 
     def _retried(self, send: Callable[[dict[str, Any]], T], body: dict[str, Any], stop: threading.Event) -> T:

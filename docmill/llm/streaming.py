@@ -7,7 +7,8 @@ from typing import Any
 import openai
 
 from docmill.errors import DocmillError
-from docmill.llm.client import Client, body, check_whole_prompt, text_of, used
+from docmill.llm.client import Client
+from docmill.llm.completions import body, check_whole_prompt, text_of, used
 from docmill.llm.replies import CLOSING, OPENING, BadReply, split_reasoning
 from docmill.records.messages import ChatMessage, reasoning_of
 from docmill.records.streaming import StreamingChunk, ToolCallDelta

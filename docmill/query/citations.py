@@ -28,6 +28,7 @@ def checked(text: str, known: Container[int], cited: set[int]) -> str:
         cited.update(numbers)
         return found["space"] + "".join(f"[{n}]" for n in dict.fromkeys(numbers)) if numbers else ""
 
+    text = re.sub(rf"[ \t]*{NO_ANSWER}", "", text)
     # Taking one out can leave another, as in `[[9]9]`.
     while (cleaned := _CODE_OR_CITATION.sub(keep, text)) != text:
         text = cleaned
@@ -66,4 +67,6 @@ class CitationFilter:
                 opened.pop()
             elif character in ".。":
                 opened.clear()
-        return len(prose[: opened[0] if opened else end].rstrip())
+        prose = prose[: opened[0] if opened else end]
+        begun = next(size for size in reversed(range(len(NO_ANSWER))) if prose.endswith(NO_ANSWER[:size]))
+        return len(prose[: len(prose) - begun].rstrip())

@@ -68,7 +68,7 @@ def converse(
             yield StreamingChunk(tool_result=messages[-1].all(ToolResult)[0], index=step)
     answer = _answer(question, reply, passages, messages)
     last = sum(bool(message.all(ToolCall)) for message in messages)
-    if not answer.answered:
+    if answer.text == UNANSWERED:
         yield StreamingChunk(UNANSWERED, index=last)
     yield StreamingChunk(index=last, finish_reason=answer.finish_reason)
     return replace(answer, usage=dict(client.ledger.take_counts()))
@@ -147,8 +147,10 @@ def _result(call: ToolCall, search: Search, passages: Passages, room: int) -> Ch
 
 def _answer(question: str, reply: Streamed, passages: Passages, messages: list[ChatMessage]) -> GeneratedAnswer:
     cited: set[int] = set()
-    answered = not declines(reply.text) and not (reply.tool_calls and not reply.text)
-    text = checked(reply.text, passages.hits, cited).strip() if answered else UNANSWERED
+    has_none = declines(reply.text) or (reply.tool_calls and not reply.text)
+    text = UNANSWERED if has_none else checked(reply.text, passages.hits, cited).strip()
+    # A model may say in its own words that it has no answer, and only then give the word for that.
+    answered = not has_none and (bool(cited) or NO_ANSWER not in reply.text)
     if not text:
         why = " Raise llm.max_tokens." if reply.finish_reason == "length" else ""
         raise DocmillError(f"The model's answer is empty (it ended with `{reply.finish_reason}`).{why}")

@@ -79,12 +79,13 @@ def test_retrieved_text_is_data_apart_from_the_instructions(corpus, server):
     assert passages(request)[0]["text"].endswith(HOSTILE)
 
 
-def test_it_says_so_when_the_passages_hold_no_answer(corpus, server):
-    server.script = lambda request: "**NO_ANSWER** [1]"
+@pytest.mark.parametrize(("reply", "text"), [("**NO_ANSWER** [1]", UNANSWERED), ("No idea. NO_ANSWER", "No idea.")])
+def test_it_says_so_when_the_passages_hold_no_answer(corpus, server, reply, text):
+    server.script = lambda request: reply
 
     stream = corpus.ask_stream("Who won the cup?")
 
-    assert "".join(chunk.text for chunk in stream) == stream.answer.text == UNANSWERED
+    assert "".join(chunk.text for chunk in stream) == stream.answer.text == text
     assert not stream.answer.answered and not stream.answer.citations
 
 
@@ -156,7 +157,7 @@ def test_a_broken_stream_is_an_error_and_never_an_answer(folder, server, fault, 
     server.script = lambda request: fault
 
     with pytest.raises(DocmillError, match=message):
-        Corpus(folder, llm=server.table(timeout=1)).ask(BACKUPS)
+        Corpus(folder, llm=server.table(timeout=2)).ask("Why so? " * 150, k=1)
 
 
 def test_the_command_prints_the_answer_and_its_sources_and_takes_its_own_json_as_history(command, server, tmp_path):

@@ -112,8 +112,8 @@ def _requests(reader: VisionReader, router: Router, stream: ByteStream, own: Loo
                 try:
                     if request := _request(reader, pages, page, reads, f"{stream.metadata['path']}, page {page}"):
                         yield page, request
-                except FileError as error:
-                    own.failures[page] = f"It could not be shown, as {error.reason.rstrip('.')}."
+                except Exception as error:
+                    own.failures[page] = f"It could not be rendered ({str(error).rstrip('.') or type(error).__name__})."
     except FileError as error:
         own.numbers, own.failures[1] = own.numbers or [1], error.reason
 
