@@ -32,28 +32,26 @@ def _engine(file: Path) -> sql.Engine:
     return engine
 
 
-class Runs(SqliteRunStorage):
+class _Pooled:
+    engine: sql.Engine
+
+    def connect(self) -> Transaction:
+        return self.engine.begin()
+
+    def dispose(self) -> None:
+        self.engine.dispose()
+
+
+class Runs(_Pooled, SqliteRunStorage):  # type: ignore[misc]
     def __init__(self, folder: Path) -> None:
         self.engine = _engine(folder / "runs.db")
         super().__init__(str(self.engine.url))
 
-    def connect(self) -> Transaction:  # type: ignore[override]
-        return self.engine.begin()
 
-    def dispose(self) -> None:
-        self.engine.dispose()
-
-
-class Ticks(SqliteScheduleStorage):
+class Ticks(_Pooled, SqliteScheduleStorage):  # type: ignore[misc]
     def __init__(self, folder: Path) -> None:
         self.engine = _engine(folder / "schedules.db")
         super().__init__(str(self.engine.url))
-
-    def connect(self) -> Transaction:  # type: ignore[override]
-        return self.engine.begin()
-
-    def dispose(self) -> None:
-        self.engine.dispose()
 
 
 class Events(ConsolidatedSqliteEventLogStorage):

@@ -1,6 +1,9 @@
+import shutil
+
 import pytest
 from dagster_tests.daemons import Played
 
+from docmill.project import Project
 from etl_assets.instance import open_instance
 
 
@@ -17,8 +20,16 @@ def configure(project, docs):
     return write
 
 
+@pytest.fixture(scope="session")
+def new_instance(tmp_path_factory):
+    """The folder of one that was never used. Copying it is quicker than making its tables again."""
+    with open_instance(Project(tmp_path_factory.mktemp("instance"))) as opened:
+        return opened.root_directory
+
+
 @pytest.fixture
-def instance(corpus, configure):
+def instance(corpus, configure, new_instance):
+    shutil.copytree(new_instance, corpus.project.home / "dagster")
     with open_instance(corpus.project) as opened:
         yield opened
 

@@ -13,6 +13,7 @@ from docmill.stages import shard
 from docmill.stages.sync import ASSETS
 from docmill.store.choices import Choices
 from etl_assets import build_definitions, dispatch
+from etl_resources.pipeline import heartbeat
 
 
 @pytest.fixture
@@ -150,9 +151,8 @@ def test_after_a_rollback_only_a_person_resumes_syncing(daemon, corpus, docs):
     assert daemon.tick().run_requests
 
 
-def test_a_run_whose_process_died_is_failed_and_one_that_lives_is_not(daemon, corpus, configure, monkeypatch):
-    from etl_resources.pipeline import heartbeat
-
+@pytest.mark.slow
+def test_a_run_whose_process_died_is_failed_and_one_that_lives_is_not(daemon, corpus, configure):
     configure("[dagster]\nlost_seconds = 5")
     dead, alive = start(daemon), start(daemon)
     assert "Waiting for run" in daemon.tick_schedule().skip_message
@@ -218,6 +218,7 @@ class ToFile(Writer):
 """
 
 
+@pytest.mark.slow
 def test_other_stores_follow_the_index_from_the_daemon_and_from_the_command(project, corpus, docs, configure, instance):
     write(project, {"file_writer.py": WRITER})
     configure('[[writers]]\nuse = "file_writer:ToFile"')

@@ -10,6 +10,7 @@ from docmill import Corpus, DocmillError
 from etl_assets import build_definitions, shards
 
 
+@pytest.mark.slow
 def test_the_example_keeps_two_corpora_apart_and_feeds_the_users_own_assets(tmp_path, examples):
     for name in ("docs", "dagster_project"):
         shutil.copytree(examples.parent / name, tmp_path / name, ignore=shutil.ignore_patterns(".docmill"))

@@ -138,6 +138,7 @@ def test_previews_can_be_switched_off(corpus, docs, configure, instance):
     assert "preview" not in shown(instance, "raw_files")
 
 
+@pytest.mark.slow
 def test_retrieval_is_checked_and_an_index_under_the_floor_is_held_back_with_a_warning(
     project, corpus, docs, configure, instance
 ):
