@@ -10,6 +10,7 @@ from docmill.readers.router import Router
 from docmill.records import ByteStream
 
 SAMPLES = Path(__file__).parent / "samples"
+FILES = Path(__file__).parent / "readers/files"
 
 
 def read(name, content, *readers, **limits):
@@ -45,3 +46,10 @@ def zipped(members):
         for name, content in members.items():
             archive.writestr(name, content)
     return packed.getvalue()
+
+
+def changed(name, parts):
+    """The package with some parts added, or rewritten by a function."""
+    with zipfile.ZipFile(FILES / name) as package:
+        old = {part: package.read(part) for part in package.namelist()}
+    return zipped(old | {part: new(old[part]) if callable(new) else new for part, new in parts.items()})

@@ -1,6 +1,7 @@
 """Reads the text in an image. Each page of a TIFF is read as a scanned page of a PDF is."""
 
 import io
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, cast
@@ -54,7 +55,7 @@ class ImageReader(PartedReader):
         return compose(results, len(results), {}, {})
 
 
-def load_image(data: bytes, limits: Limits, page: int = 1) -> "Image":
+def load_image(data: bytes, limits: Limits, page: int = 1, pixels: int = MOST_PIXELS) -> "Image":
     """One page of an image file as a viewer shows it: upright, in proportion, in RGB and on a background."""
     from PIL import Image, ImageOps, ImageStat
 
@@ -65,6 +66,9 @@ def load_image(data: bytes, limits: Limits, page: int = 1) -> "Image":
             raise FileError(
                 f"The image has {megapixels:.0f} megapixels. Raise limits.megapixels ({limits.megapixels})."
             )
+        # A JPEG can be unpacked at a half or a quarter of its size, in a fraction of the time.
+        shrink = max(1, math.isqrt(file.width * file.height // pixels))
+        file.draft(None, (max(file.width // shrink, 1), max(file.height // shrink, 1)))
         image: Image.Image = file
         if image.mode.startswith(("I", "F")):  # converting 16 bits would clip them to white
             image = image.convert("F")
@@ -72,7 +76,7 @@ def load_image(data: bytes, limits: Limits, page: int = 1) -> "Image":
             image = image.point(lambda shade: shade * scale)
         if image.mode in ("1", "F"):
             image = image.convert("L")
-        if (excess := image.width * image.height / MOST_PIXELS) > 1:
+        if (excess := image.width * image.height / pixels) > 1:
             image = image.convert("RGBA") if image.mode == "P" else image
             image.thumbnail((image.width / excess**0.5, image.height / excess**0.5))
         # A fax has half as many dots down the page as across.

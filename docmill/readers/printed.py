@@ -33,24 +33,34 @@ def looks_printed(image: "Image") -> bool:
     ground = cv2.morphologyEx(gray, cv2.MORPH_CLOSE, np.ones((9, 9), np.uint8))
     ink = (cv2.subtract(ground, gray) > 45).astype(np.uint8)
     # The rules of a table would tie its words together.
-    for shape in ((1, 41), (41, 1)):
-        ink &= 1 - cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones(shape, np.uint8))
-    return _has_lines(ink, ground) or _has_lines(cv2.transpose(ink), cv2.transpose(ground))
+    for rule in ((1, 41), (41, 1)):
+        ink[cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones(rule, np.uint8)) > 0] = 0
+    # Letter and A4 upright, or A4 on its side. Few other pictures have that shape.
+    shape = image.height / image.width
+    is_sheet = min(image.size) > 600 and (1.25 < shape < 1.5 or 0.69 < shape < 0.72)
+    return _has_lines(ink, ground, is_sheet) or _has_lines(cv2.transpose(ink), cv2.transpose(ground), is_sheet)
 
 
-def _has_lines(ink: Any, ground: Any) -> bool:
+def _has_lines(ink: Any, ground: Any, is_sheet: bool) -> bool:
     import cv2
     import numpy as np
 
     runs = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((1, 11), np.uint8))
-    boxes = cv2.connectedComponentsWithStats(runs)[2][1:]
+    _, labels, boxes, _ = cv2.connectedComponentsWithStats(runs)
     letters = in_long_lines = cover = 0.0
-    for left, top, width, height, area in boxes[(boxes[:, 3] > 4) & (boxes[:, 2] > 2 * boxes[:, 3])].tolist():
-        if area < 0.35 * width * height or ground[top : top + height, left : left + width].std() > 14:
+    for label in np.flatnonzero((boxes[1:, 3] > 4) & (boxes[1:, 2] > 2 * boxes[1:, 3])) + 1:
+        left, top, width, height, area = boxes[label].tolist()
+        box = slice(top, top + height), slice(left, left + width)
+        # A slanted line has a high box, so the size of its type goes by its thickness.
+        size = min(height, 1.6 * area / width)
+        if size < 5 or height > 1.8 * size + 0.1 * width or ground[box].std() > 14:
             continue
-        # Along its middle a word has a stroke or two for each letter. A bar or a curve has few.
-        if np.count_nonzero(np.diff(ink[top + height // 2, left : left + width])) > 1.5 * width / height:
-            letters += 2 * width / height
-            in_long_lines += 2 * width / height * (2 * width / height > LONG_LINE)
-            cover += width * height / ink.size
+        # A word has a stroke or two for each letter. A bar or a curve has few.
+        if np.count_nonzero(np.diff(ink[box] * (labels[box] == label))) > 1.2 * width:
+            count = 2 * width / size
+            letters += count
+            in_long_lines += count * (count > LONG_LINE)
+            cover += width * size / ink.size
+    if is_sheet:
+        return letters > LONG_LINE
     return in_long_lines > FEWEST_LETTERS or letters > (FEWEST_LETTERS if cover > LEAST_COVER else PAGE_OF_LETTERS)

@@ -162,6 +162,21 @@ def test_one_cut_character_does_not_garble_a_utf8_page():
     assert read(page).text == "Crème brûlée isn’t sold\n\nTh\ufffd"
 
 
+@pytest.mark.parametrize(
+    ("label", "charset", "text"), [("gb2312", "gbk", "关于印发管理办法的通知"), ("big5", "big5", "關於颱風假的公告")]
+)
+def test_one_cut_character_does_not_garble_a_chinese_page(label, charset, text):
+    page = f"<meta charset={label}><p>{text}</p><p>中".encode(charset)[:-1] + b"</p>"
+
+    assert read(page).text == f"{text}\n\n\ufffd"
+
+
+def test_a_selector_can_choose_by_text():
+    page = "<table><tr><th>Hours<td>Nine to five<tr><th>Fees<td>Ten pounds</table>"
+
+    assert read(page, selector='th:-soup-contains("Fees") + td').text == "Ten pounds"
+
+
 def test_the_charset_option_overrules_the_page():
     parsed = read("<meta charset=cp1252><p>печь</p>".encode("koi8-r"), charset="koi8-r")
 

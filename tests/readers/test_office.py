@@ -1,25 +1,14 @@
 """The files were written with python-docx, python-pptx and openpyxl, and converted with LibreOffice."""
 
 import io
-import zipfile
-from pathlib import Path
 
 import pytest
-from reading import block_with, blocks, read, read_file, zipped
+from reading import FILES, block_with, blocks, changed, read, read_file
 
 from docmill.errors import FileError
 from docmill.readers import Reader
 from docmill.readers.office import xlsx
 from docmill.records import Parsed
-
-FILES = Path(__file__).parent / "files"
-
-
-def changed(name, parts):
-    """The package with some parts added, or rewritten by a function."""
-    with zipfile.ZipFile(FILES / name) as package:
-        old = {part: package.read(part) for part in package.namelist()}
-    return zipped(old | {part: new(old[part]) if callable(new) else new for part, new in parts.items()})
 
 
 def rtf(body):

@@ -114,7 +114,7 @@ def test_text_typed_onto_a_page_as_a_note_is_read():
     assert read(pdf(text("Name of boat"), page=f"/Annots [{note}]")).text == "Name of boat Kittiwake"
 
 
-def test_attached_files_are_named_as_missing():
+def test_an_attached_file_that_cannot_be_read_is_named():
     files = "/Names << /EmbeddedFiles << /Names [(a) << /Type /Filespec /F (deed.pdf) /EF << /F 4 0 R >> >>] >> >>"
 
     assert "deed.pdf" in read(pdf(text("Open this portfolio in a viewer."), catalog=files)).problems[0]

@@ -39,12 +39,12 @@ def convert(stream: ByteStream, router: "Router", most_pictures: int) -> Parsed:
     data, mime_type = stream.data, stream.mime_type
     check_age(data)
     draft = Draft()
-    inserts = Inserts(draft, router, most_pictures)
     if mime_type == mime.RTF:
         data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
         if data.count(b"{") > data.count(b"}") and not data.rstrip(b"\x00\x1a \r\n").endswith(b"}"):
             draft.problems.append("It is cut short: its end is missing.")
     package = Package(data, router.limits) if data.startswith(b"PK") else None
+    inserts = Inserts(draft, router, package, most_pictures)
     if mime_type in (mime.XLS, mime.XLSX, mime.ODS):
         add_sheets(draft, data, package, inserts)
     elif mime_type in (mime.PPT, mime.PPTX, mime.ODP):

@@ -20,7 +20,8 @@ from docmill.readers.formats import detect
 from docmill.readers.html import HtmlReader
 from docmill.readers.image import load_image
 from docmill.readers.members import Members
-from docmill.readers.printed import looks_printed
+from docmill.readers.office.package import Package
+from docmill.readers.printed import PIXELS, looks_printed
 from docmill.records import Parsed
 
 if TYPE_CHECKING:
@@ -34,27 +35,27 @@ _PACKED = re.compile(rb".{6}([^\0]*)\0[^\0]*\0.{8}[^\0]*\0(.{4})", re.DOTALL)
 class Inserts:
     """Reads each once. A picture's text stands where the picture does, and an embedded file comes at the end."""
 
-    def __init__(self, draft: Draft, router: "Router", most_pictures: int) -> None:
+    def __init__(self, draft: Draft, router: "Router", package: Package | None, most_pictures: int) -> None:
         self._draft = draft
         self._router = router
-        self._allowed = most_pictures
+        self._most = most_pictures
         self._pictures = Members(router, draft)
-        self._seen: set[bytes] = set()
-        self._passed_over = 0
+        self._seen: set[int] = set()
+        self._read: set[int] = set()
+        self._package = package
 
     def add_picture(self, name: str, data: bytes, always: bool = False) -> None:
         """With `always`, it is read even if it does not look like print."""
-        if data in self._seen or mime.READERS.get(detect("", io.BytesIO(data))) != "image":
+        if (key := hash(data)) in self._read or (key in self._seen and not always):
             return
-        with suppress(FileError):  # One that cannot be shown holds no text either.
-            if not (always or (len(data) > _ICON_BYTES and looks_printed(load_image(data, self._router.limits)))):
-                return
-            self._seen.add(data)
-            self._allowed -= 1
-            if self._allowed < 0:
-                self._passed_over += 1
-            elif parsed := self._pictures.read(name, partial(bytes, data), optional=True):
-                self._draft.include(_off_its_page(parsed))
+        self._seen.add(key)
+        if mime.READERS.get(detect("", io.BytesIO(data))) == "image" and (always or self._looks_printed(data)):
+            self._read.add(key)
+            if len(self._read) <= self._most and (parsed := self._pictures.read(name, lambda: data, optional=True)):
+                self._draft.include(_off_its_page(parsed, name))
+
+    def add_part(self, part: str, always: bool = False) -> None:
+        self.add_picture(part.rpartition("/")[2], self._package.read(part) if self._package else b"", always)
 
     def add_asset(self, asset: Asset) -> None:
         self.add_picture(_name(asset), asset.data)
@@ -83,16 +84,26 @@ class Inserts:
                     partial(bytes, found[1]),
                     optional=mime.READERS.get(mime.by_name(found[0]) or "") == "image",
                 )
-        if self._passed_over:
-            draft.problems.append(f"{self._passed_over} of its pictures of text are unread. Raise `max_pictures`.")
+        for part in self._package.left_out if self._package else ():
+            self.add_part(part, only_pictures)
+        if (unread := len(self._read) - self._most) > 0:
+            draft.problems.append(f"{unread} of its pictures of text are unread. Raise the option `max_pictures`.")
+
+    def _looks_printed(self, data: bytes) -> bool:
+        try:
+            return len(data) > _ICON_BYTES and looks_printed(load_image(data, self._router.limits, pixels=PIXELS))
+        except FileError:  # One that cannot be shown holds no text either.
+            return False
 
 
 def _name(asset: Asset) -> str:
     return asset.origin_part.rpartition("/")[2] or "picture"
 
 
-def _off_its_page(parsed: Parsed) -> Parsed:
-    return replace(parsed, blocks=tuple(replace(block, page=None, box=None) for block in parsed.blocks))
+def _off_its_page(parsed: Parsed, name: str) -> Parsed:
+    blocks = tuple(replace(block, page=None, box=None) for block in parsed.blocks)
+    problems = tuple(f"{name}: {problem.removeprefix('Page 1: ')}" for problem in parsed.problems)
+    return replace(parsed, blocks=blocks, problems=problems)
 
 
 def _document_in(name: str, data: bytes) -> tuple[str, bytes] | None:

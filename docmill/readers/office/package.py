@@ -25,7 +25,7 @@ class Package:
         self.entries = {entry.filename.replace("\\", "/"): entry for entry in self._archive.infolist()}
         limits.check_unpacked(sum(entry.file_size for entry in self.entries.values()))
         media = {name: entry.file_size for name, entry in self.entries.items() if _MEDIA.search(name)}
-        self._left_out = set(media) if sum(media.values()) > _MEDIA_BYTES else set()
+        self.left_out = media if sum(media.values()) > _MEDIA_BYTES else {}
 
     def read(self, name: str) -> bytes:
         """The part, or nothing where it is missing."""
@@ -55,13 +55,13 @@ class Package:
         return [(item, targets[key]) for item, key in items if key in targets]
 
     def repacked(self, changed: Mapping[str, bytes] | None = None) -> bytes:
-        if not changed and not self._left_out:
+        if not changed and not self.left_out:
             return self._data
         changed = changed or {}
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w") as archive:
             for name in {**self.entries, **changed}:
-                if name not in self._left_out:
+                if name not in self.left_out:
                     archive.writestr(name, changed[name] if name in changed else self.read(name))
         return packed.getvalue()
 

@@ -18,7 +18,7 @@ class OfficeReader(Reader):
     libraries = ("firecrawl-anydoc",)
     member_types = ("image/",)
 
-    max_pictures: int = Field(60, ge=0)
+    max_pictures: int = Field(default=60, ge=0)
     """The most pictures of text, such as pasted scans, to read by OCR in one file. Any more are counted as unread."""
 
     def read(self, stream: ByteStream, router: "Router") -> Parsed:

@@ -16,8 +16,10 @@ from docmill.readers.office import xlsb, xlsx
 from docmill.readers.office.blocks import Blocks
 from docmill.readers.office.compound import patched
 from docmill.readers.office.inserts import Inserts
+from docmill.readers.office.margins import text_of
 from docmill.readers.office.package import Package
 
+_ADDRESS = "{http://www.w3.org/1999/xlink}href"
 _HIDDEN = re.compile(rb' table:(?:visibility="(?:collapse|filter)"|display="false")')
 # Record types of [MS-XLS], and for those that can hide something, the byte and the bits that do.
 _PASSWORD, _SHEET, _CELL_FORMAT, _ROW, _COLUMNS = 0x2F, 0x85, 0xE0, 0x208, 0x7D
@@ -28,43 +30,55 @@ Sheets = dict[str, list[list[str]]]
 
 
 def add_sheets(draft: Draft, data: bytes, package: Package | None, inserts: Inserts) -> None:
-    parts: dict[str, str] = {}
     notes: dict[str, list[str]] = {}
+    pictures: dict[str, list[str]] = {}
     if package is None:
         sheets = _sheets(patched(data, "Workbook", lambda stream: notes.update(_reveal(stream))), list(notes))
-    elif xlsx.WORKBOOK in package.entries:
-        sheets = {}
-        workbook = xlsx.Workbook(package)
-        parts = workbook.sheets
-        for batch in workbook.batches():
-            for name, rows in _sheets(batch, list(parts)).items():
-                sheets.setdefault(name, []).extend(row for row in rows if row[:1] != [xlsx.EDGE])
-    elif xlsb.WORKBOOK in package.entries:
-        data, parts = xlsb.revealed(package)
-        sheets = _sheets(data, list(parts))
+    elif "content.xml" in package.entries:
+        sheets = _opendocument(package, notes, pictures)
     else:
-        content = package.read("content.xml")
-        names = [
-            html.unescape(name.decode()) for name in re.findall(rb'<table:table [^>]*?table:name="(.*?)"', content)
-        ]
-        shown, hidden = _HIDDEN.subn(b"", content)
-        sheets = _sheets(package.repacked({"content.xml": shown} if hidden else {}), names)
-    pictures: dict[str, dict[str, bytes]] = {}
-    if package:
+        sheets, parts = _workbook(package)
         notes = {name: list(xlsx.notes(package, part)) for name, part in parts.items()}
-        for name, part in parts.items():
-            pictures[name] = {file.rpartition("/")[2]: package.read(file) for file in xlsx.pictures(package, part)}
+        pictures = {name: xlsx.pictures(package, part) for name, part in parts.items()}
     for name in {**notes, **sheets}:
-        if not (name in sheets or any(notes[name]) or pictures.get(name)):
-            continue
-        draft.place = f"sheet {name}" if name else ""
-        draft.heading(1, name)
-        add_grid(draft, sheets.get(name, ()))
-        for note in notes.get(name, ()):
-            draft.add("paragraph", note)
-        for file, picture in pictures.get(name, {}).items():
-            inserts.add_picture(file, picture)
+        if name in sheets or any(notes[name]) or pictures.get(name):
+            draft.place = f"sheet {name}" if name else ""
+            draft.heading(1, name)
+            add_grid(draft, sheets.get(name, ()))
+            for note in notes.get(name, ()):
+                draft.add("paragraph", note)
+            for part in pictures.get(name, ()):
+                inserts.add_part(part)
     inserts.finish()
+
+
+def _workbook(package: Package) -> tuple[Sheets, dict[str, str]]:
+    """The rows of each sheet, and its part."""
+    if xlsb.WORKBOOK in package.entries:
+        data, parts = xlsb.revealed(package)
+        return _sheets(data, list(parts)), parts
+    if xlsx.WORKBOOK not in package.entries:
+        return _sheets(package.repacked(), []), {}
+    sheets: Sheets = {}
+    workbook = xlsx.Workbook(package)
+    for batch in workbook.batches():
+        for name, rows in _sheets(batch, list(workbook.sheets)).items():
+            sheets.setdefault(name, []).extend(row for row in rows if row[:1] != [xlsx.EDGE])
+    return sheets, workbook.sheets
+
+
+def _opendocument(package: Package, notes: dict[str, list[str]], pictures: dict[str, list[str]]) -> Sheets:
+    content = package.read("content.xml")
+    names = [html.unescape(name.decode()) for name in re.findall(rb'<table:table [^>]*?table:name="(.*?)"', content)]
+    shown, hidden = _HIDDEN.subn(b"", content)
+    sheets = _sheets(package.repacked({"content.xml": shown} if hidden else {}), names)
+    tables = package.find("content.xml", "table") if b"<draw:" in content else []
+    for name, table in zip(names, tables, strict=False):
+        cells = {cell for row in sheets.get(name, ()) for cell in row}
+        boxes = map(text_of, table.iter("{*}text-box", "{*}custom-shape"))
+        notes[name] = [text for text in boxes if text not in cells]
+        pictures[name] = [image.get(_ADDRESS, "") for image in table.iter("{*}image")]
+    return sheets
 
 
 def _sheets(data: bytes, names: list[str]) -> Sheets:

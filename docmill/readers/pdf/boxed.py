@@ -1,10 +1,11 @@
 """Tables with a box around every cell, such as forms. pdfplumber finds the cells, merged ones too, from the rules."""
 
+import re
 from bisect import bisect
 from itertools import pairwise
 
 from docmill.readers.pdf.columns import FIGURE, phrases
-from docmill.readers.pdf.page import Rect, Span, rows_of
+from docmill.readers.pdf.page import Rect, Span, around, rows_of
 from docmill.readers.pdf.text import UNSPACED
 
 _SLACK = 3
@@ -14,6 +15,13 @@ _SLACK = 3
 def boxed_cells(words: list[Span], rules: list[Rect]) -> list[list[str]] | None:
     """The table, with the lines of each cell apart. None where its rules do not part all of its rows and columns."""
     boxes = _boxes(rules)
+    # Boxes that overlap or leave gaps are a diagram, or the fields within a form.
+    whole = Rect(*around(boxes or words))
+    if (
+        abs(sum(box.width * box.height for box in boxes) - whole.width * whole.height)
+        > 0.01 * whole.width * whole.height
+    ):
+        return None
     held: dict[int, list[Span]] = {}
     tops = [box.top for box in boxes]
     for word in words:
@@ -68,13 +76,17 @@ def _boxes(rules: list[Rect]) -> list[Rect]:
 
 
 def _is_a_table_itself(lines: list[list[Span]]) -> bool:
-    """Whether one box holds several figures, or several lines in columns."""
-    figures = sum(
-        bool(FIGURE.fullmatch(phrase.text)) and not phrase.text.endswith((".", ")", "-"))
-        for line in lines
-        for phrase in line
+    """Whether one box holds several figures, or several lines that begin with one or stand in columns."""
+    figures = sum(_is_figure(phrase.text) for line in lines for phrase in line)
+    records = sum(
+        _is_figure(line[0].text.partition(" ")[0]) or sum(len(p.text) > 3 for p in line) > 1 for line in lines
     )
-    return figures > 1 or sum(sum(len(phrase.text) > 3 for phrase in line) > 1 for line in lines) > 2
+    return figures > 1 or records > 2
+
+
+def _is_figure(text: str) -> bool:
+    """The number of an item in a list is none."""
+    return bool(FIGURE.fullmatch(text)) and not re.fullmatch(r"\(?\d\d?[.)]", text)
 
 
 def _text(line: list[Span]) -> str:

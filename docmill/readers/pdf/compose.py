@@ -47,6 +47,9 @@ def compose(
                 section["end_page_number"] = page.number
             _add(draft, page, piece, last, joiner)
             last = page, piece
+        for comment in page.comments:
+            _add(draft, page, comment, None, joiner)
+            last = None
         due = cuts.get((page.number, len(page.pieces)), due)
     if files:
         draft.close_headings()

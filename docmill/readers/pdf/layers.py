@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from docmill.readers.pdf.page import Layer, Page, Rect, Span, around
+from docmill.readers.pdf.page import Layer, Page, Piece, Rect, Span, around
 from docmill.readers.pdf.text import RAISED, is_bold, is_mono, letters, repair
 from docmill.readers.pdf.underscores import restore_underscores
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from liteparse.types import ParsedPage, TextItem
 
 _EXPONENT = re.compile(r"(\d+)(?:<sup>|\$?\^\{)([-−]?\d+)(?:</sup>|\})")
+_COMMENTS = ("text", "highlight", "underline", "squiggly", "strikeout", "caret")
 _TICK = "[x]"
 _PASSWORD_FLAG = 1 << 13
 
@@ -86,6 +87,11 @@ def _layer(page: "ParsedPage", turn: int) -> Layer:
     layer.figures = [_rect(block.bbox) for block in page.blocks or () if block.bbox and block.kind == "figure"]
     layer.page.has_files = any(note.subtype.lower() == "fileattachment" for note in page.annotations or ())
     _add_answers(page, layer)
+    for note in page.annotations or ():
+        if note.subtype.lower() in _COMMENTS and note.rect and (text := " ".join(repair(note.contents or "").split())):
+            layer.page.comments.append(
+                Piece(*_rect(note.rect).edges, "paragraph", [Span(*_rect(note.rect).edges, text)])
+            )
     if graphics := page.vector_graphics:
         for line in graphics.lines:
             (left, right), (top, bottom) = sorted((line.x1, line.x2)), sorted((line.y1, line.y2))

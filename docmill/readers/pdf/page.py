@@ -105,6 +105,7 @@ class Page:
     pieces: list[Piece] = field(default_factory=list)
     problem: str = ""
     """Why some or all of it is unread."""
+    comments: list[Piece] = field(default_factory=list)
     has_files: bool = False
     """Whether files are pinned to it."""
 

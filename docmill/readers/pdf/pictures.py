@@ -41,7 +41,7 @@ def scanned(image: "Image", page: Page, known: Sequence[Span] = ()) -> Layer:
         if span.text.strip():
             (aside if span.height > 2 * span.width and len(text) > 2 else level).append(span)
     lines = [*_evened(level), *(replace(span) for span in known if span not in aside)]
-    layer = layer_of(lines, Page(page.number, width, height, page.angle + reading.angle, has_files=page.has_files))
+    layer = layer_of(lines, replace(page, width=width, height=height, angle=page.angle + reading.angle))
     layer.spans += [replace(span, block=len(lines) + index, words=[]) for index, span in enumerate(aside)]
     # A photograph has a few shapes that look like lines.
     if reading.illegible > max(60, 0.3 * sum(len(text) for text, _ in reading.lines)):

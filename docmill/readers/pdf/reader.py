@@ -32,21 +32,21 @@ class PdfReader(PartedReader):
     """The name of the environment variable that holds the password of encrypted files."""
     pages: PageRanges = ()
     """The pages to read, such as `["1-3", "5"]`. By default, all."""
-    pages_per_document: int | None = Field(None, ge=0)
+    pages_per_document: int | None = Field(default=None, ge=0)
     """Cuts the file into documents of this many pages. 0 makes one of all pages."""
     by_outline: bool = False
     """A bookmark starts a document, at its position on the page."""
-    deepest_level: int | None = Field(None, ge=1)
+    deepest_level: int | None = Field(default=None, ge=1)
     """With `by_outline`, the deepest bookmarks that start a document. The outermost are level 1."""
-    top_margin: float = Field(0, ge=0)
+    top_margin: float = Field(default=0, ge=0)
     """Text within this many points of a page's top is left out."""
-    bottom_margin: float = Field(0, ge=0)
+    bottom_margin: float = Field(default=0, ge=0)
     """Text within this many points of a page's bottom is left out."""
-    drop_top_lines: int = Field(0, ge=0)
+    drop_top_lines: int = Field(default=0, ge=0)
     """Lines to leave out at the top of each page."""
-    drop_bottom_lines: int = Field(0, ge=0)
+    drop_bottom_lines: int = Field(default=0, ge=0)
     """Lines to leave out at the bottom of each page."""
-    spare_first_pages: int = Field(0, ge=0)
+    spare_first_pages: int = Field(default=0, ge=0)
     """Pages at the start of the file from which no lines are dropped."""
     keep_headers_footers: bool = False
     """Keeps running headers, footers and page numbers, which are otherwise found and removed."""

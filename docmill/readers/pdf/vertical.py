@@ -18,6 +18,8 @@ _SAMPLES = 9
 def runs_downward(source: Any, text: str) -> bool:
     """Whether most characters stand under the one that the file wrote before them."""
     starts = [] if text.isascii() else [match.start() for match in _WORDS.finditer(text)]
+    if 4 * len(starts) < len(text) / 5:
+        return False
     starts = starts[:: len(starts) // _SAMPLES + 1]
     indices = [raw.FPDFText_GetCharIndexFromTextIndex(source, start) for start in starts]
     steps = [_is_below(_box(source, index + 2), _box(source, index + 1)) for index in indices if index >= 0]
