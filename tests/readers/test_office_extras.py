@@ -155,6 +155,14 @@ def test_a_scan_on_a_sheet_is_read(letter):
     assert block_with(read("a.xlsx", changed("sales.xlsx", parts), Caption()), "on a scan").place.startswith("sheet")
 
 
+def test_a_stray_cell_far_out_does_not_cost_the_workbook():
+    stray = b'<row r="1048576"><c r="XFD1048576" t="inlineStr"><is><t>Stray</t></is></c></row></sheetData>'
+    data = changed("sales.xlsx", {"xl/worksheets/sheet1.xml": lambda sheet: sheet.replace(b"</sheetData>", stray)})
+    words, clean = ({*read("a.xlsx", file).text.split()} for file in (data, changed("sales.xlsx", {})))
+
+    assert words == clean | {"Stray"}
+
+
 def test_a_binary_workbook_gives_its_hidden_sheets_rows_and_columns():
     def record(kind, body=b""):
         return (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7])) + bytes([len(body)]) + body

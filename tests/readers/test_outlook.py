@@ -30,9 +30,10 @@ def compound(tree):
     # Sectors 0 to 2 are the allocation table, the mini stream's table and the directory.
     add("Root Entry", tree, 5).update(start=3, size=len(mini))
     directory = b"".join(
-        struct.pack("<64sHBBIII36xIQ", e["name"], len(e["name"]) + 2, e["kind"], 1, NONE, e["next"], e["child"], e["start"], e["size"])
+        struct.pack("<64sHBBI", e["name"], len(e["name"]) + 2, e["kind"], 1, NONE)
+        + struct.pack("<II36xIQ", e["next"], e["child"], e["start"], e["size"])
         for e in entries
-    )  # fmt: skip
+    )
     header = struct.pack("<Q16x5H6x10I", 0xE11AB1A1E011CFD0, 62, 4, 0xFFFE, 12, 6, 1, 1, 2, 0, 4096, 1, 1, END, 0, 0)
     tables = (struct.pack(f"<{len(table)}I", *table) for table in ([0xFFFFFFFD, END, END, END], chains))
     tables = [sector.ljust(4096, b"\xff") for sector in (header, *tables)]

@@ -59,12 +59,19 @@ def _workbook(package: Package) -> tuple[Sheets, dict[str, str]]:
         return _sheets(data, list(parts)), parts
     if xlsx.WORKBOOK not in package.entries:
         return _sheets(package.repacked(), []), {}
-    sheets: Sheets = {}
     workbook = xlsx.Workbook(package)
-    for batch in workbook.batches():
+    try:
+        return _in_batches(workbook, compact=False), workbook.sheets
+    except anydoc.ResourceLimitError:
+        return _in_batches(workbook, compact=True), workbook.sheets
+
+
+def _in_batches(workbook: xlsx.Workbook, compact: bool) -> Sheets:
+    sheets: Sheets = {}
+    for batch in workbook.batches(compact):
         for name, rows in _sheets(batch, list(workbook.sheets)).items():
             sheets.setdefault(name, []).extend(row for row in rows if row[:1] != [xlsx.EDGE])
-    return sheets, workbook.sheets
+    return sheets
 
 
 def _opendocument(package: Package, notes: dict[str, list[str]], pictures: dict[str, list[str]]) -> Sheets:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
+from string import ascii_uppercase
 
 from docmill.readers.office.margins import text_of
 from docmill.readers.office.package import Package
@@ -26,6 +28,8 @@ _FORMAT = re.compile(rb'(<(?:\w+:)?xf [^>]*?numFmtId=")(\d+)')
 _NEVER_CALCULATED = re.compile(
     rb"<((?:\w+:)?)c( [^<>]*)?(?<!/)><\1f(?: [^<>]*)?(?<!/)>([^<]+)</\1f>(?:<\1v ?/>|<\1v></\1v>)?</\1c>"
 )
+_REFERENCE = re.compile(rb'(<(?:\w+:)?(?:c|row) (?:[^<>]*? )?r=")([A-Z]*)(\d+)')
+_MERGED = re.compile(rb"<(?:\w+:)?mergeCell [^<>]*/>")
 _ROWS = re.compile(rb"<((?:\w+:)?)sheetData>")
 
 
@@ -36,13 +40,15 @@ class Workbook:
             item.get("name", ""): part for item, part in package.listed(WORKBOOK, "sheet", "worksheet")
         }
 
-    def batches(self) -> Iterator[bytes]:
+    def batches(self, compact: bool = False) -> Iterator[bytes]:
         """Workbooks that together hold all rows. There is one, unless a sheet is long."""
         package = self._package
         common = {WORKBOOK: _HIDDEN.sub(b"", package.read(WORKBOOK))}
         for part in package.related(WORKBOOK, "styles").values():
             common[part] = _with_known_formats(package.read(part))
         sheets = {part: _batches(_revealed(package.read(part))) for part in self.sheets.values()}
+        if compact:
+            sheets = {part: map(_compacted, batches) for part, batches in sheets.items()}
         batch = {part: next(rest) for part, rest in sheets.items()}
         yield package.repacked(common | batch)
         while batch := {part: xml for part, rest in sheets.items() if (xml := next(rest, b""))}:
@@ -76,6 +82,19 @@ def _with_known_formats(styles: bytes) -> bytes:
 def _revealed(sheet: bytes) -> bytes:
     sheet = _HIDDEN.sub(b"", sheet) if b" hidden=" in sheet else sheet
     return _NEVER_CALCULATED.sub(_as_formula, sheet) if b"f>" in sheet else sheet
+
+
+def _compacted(sheet: bytes) -> bytes:
+    """Closes the gaps between cells, down to one empty row. A stray cell far out makes a grid too large for anydoc."""
+    references = _REFERENCE.findall(sheet)
+    used = sorted({b"", *(column for _, column, _ in references)}, key=lambda column: (len(column), column))
+    names = (bytes(name) for size in range(4) for name in product(ascii_uppercase.encode(), repeat=size))
+    columns = dict(zip(used, names, strict=False))
+    rows, last, new = {}, 0, 0
+    for row in sorted({int(row) for _, _, row in references}):
+        rows[row] = new = new + min(row - last, 2)
+        last = row
+    return _REFERENCE.sub(lambda r: b"%s%s%d" % (r[1], columns[r[2]], rows[int(r[3])]), _MERGED.sub(b"", sheet))
 
 
 def _as_formula(cell: re.Match[bytes]) -> bytes:
