@@ -1,6 +1,7 @@
 """What the converter of Office files leaves out by itself."""
 
 import io
+import re
 import struct
 
 import pytest
@@ -153,6 +154,12 @@ def test_a_scan_on_a_sheet_is_read(letter):
     }
 
     assert block_with(read("a.xlsx", changed("sales.xlsx", parts), Caption()), "on a scan").place.startswith("sheet")
+
+
+def test_a_presentation_without_slides_is_empty_and_not_damaged():
+    data = changed("mill.pptx", {"ppt/presentation.xml": lambda xml: re.sub(rb"<p:sldIdLst>.*</p:sldIdLst>", b"", xml)})
+
+    assert read("a.potx", data).text == ""
 
 
 def test_a_stray_cell_far_out_does_not_cost_the_workbook():

@@ -36,6 +36,8 @@ def add_slides(draft: Draft, data: bytes, package: Package | None, inserts: Inse
         slides = _between_marks(document.blocks, notes_follow=False)
     else:
         parts = [part for _, part in package.listed(_PRESENTATION, "sldId", "slide")]
+        if _PRESENTATION in package.entries and not package.find(_PRESENTATION, "sldId"):
+            return  # A template has no slides, which anydoc takes for damage.
         document = anydoc.to_document(package.repacked(dict(_self_links(package, parts))), "pptx")
         slides = _between_anchors(document.blocks)
         draft.problems += (f"slide {n}: It is damaged." for n in range(1, len(parts) + 1) if n not in slides)
