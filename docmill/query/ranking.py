@@ -1,5 +1,7 @@
 """The three modes of search: each asks the index for candidates, and scores them."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from docmill.embedders.base import Embedder
 from docmill.query.finder import Finder
 from docmill.query.fusion import NAME, NEIGHBOUR, SAME_PAGE, Blend, Pool, name_bonuses
@@ -31,9 +33,12 @@ def by_keyword(finder: Finder, query: str) -> Pool:
 
 
 def by_both(finder: Finder, query: str, embedder: Embedder, rows: int) -> Pool:
-    words, vector = Words.of(query), embedder.query(query)
-    near, named = finder.nearest(vector), finder.named(words)
-    matching, quoting = finder.matching(words), finder.matching(words, as_phrases=True)
+    words = Words.of(query)
+    # LanceDB and the embedder both let go of the interpreter, so the keyword searches take no time of their own.
+    with ThreadPoolExecutor(1) as aside:
+        keyed = aside.submit(lambda: (finder.named(words), finder.matching(words), finder.matching(words, True)))
+        vector = embedder.query(query)
+        near, (named, matching, quoting) = finder.nearest(vector), keyed.result()
     blend = Blend(near, matching, len(words.terms), rows, _understood(embedder, query))
     pool = Pool(bonuses=name_bonuses(named), quoting={candidate.key for candidate in quoting.best})
     within = []

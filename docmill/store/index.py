@@ -14,7 +14,7 @@ from docmill.store.manifest import Table
 if TYPE_CHECKING:
     import pyarrow as pa
 
-VERSION = 3
+VERSION = 4
 """Of the table's columns and indexes. A new one rebuilds the table from Parquet."""
 FOLDER = "index"
 UNINDEXED_ROWS = 500
@@ -55,7 +55,7 @@ def build(store: Store, layout: str, parts: Iterable["pa.Table"]) -> Table | Non
         return None
     name = f"chunks_{os.urandom(6).hex()}"
     lance = _connect(store).create_table(name, _reader(first, batches))
-    _index_words(lance)
+    _index_text(lance)
     _index_vectors(lance)
     files = store.sizes(_folder(name))
     rows = lance.count_rows()
@@ -117,17 +117,19 @@ def _batches(parts: Iterable["pa.Table"]) -> Iterator["pa.RecordBatch"]:
             yield from indexed(part.slice(first, _BATCH)).combine_chunks().to_batches()
 
 
-def _index_words(lance: Any) -> None:
-    from lancedb.index import FTS
+def _index_text(lance: Any) -> None:
+    from lancedb.index import FTS, BTree
 
     # Stop words stay for the sake of phrases, and long words for that of hashes.
     words: dict[str, Any] = {"base_tokenizer": "whitespace", "remove_stop_words": False, "max_token_length": None}
     lance.create_index("terms", config=FTS(with_position=True, **words))
     lance.create_index("name_terms", config=FTS(**words))
+    # For searches within a file and for its deletion, which would otherwise read every row.
+    lance.create_index("file_id", config=BTree())
 
 
 def _index_vectors(lance: Any) -> None:
-    from lancedb.index import BTree, IvfSq
+    from lancedb.index import IvfSq
 
     if (rows := lance.count_rows()) < LARGE:
         return
@@ -137,8 +139,6 @@ def _index_vectors(lance: Any) -> None:
         return
     if old:
         lance.drop_index(old)
-    else:
-        lance.create_index("file_id", config=BTree())
     lance.create_index("vector", config=IvfSq(distance_type="dot"), name=f"vectors_{rows}")
 
 
