@@ -5,7 +5,6 @@ Each method imports what it needs, since most calls need neither Dagster nor Lan
 
 import os
 import time
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -100,10 +99,11 @@ class Corpus:
             pipeline.take_inventory()
             return sync.report(pipeline, started)
 
+        if until not in ("inventory", "raw_files"):
+            # They start on the other cores while this one imports Dagster.
+            pipeline.pool.start(pipeline.survey.fresh)
         from etl_assets import runs
 
-        # Inside a running event loop, as in a notebook, Dagster drops this coroutine on purpose.
-        warnings.filterwarnings("ignore", "coroutine 'BaseEventLoop.shutdown_asyncgens' was never awaited")
         todo = [] if until == "inventory" else project.unbuilt(inventory, until if until in STAGES else STAGES[-1])
         try:
             runs.sync(pipeline, inventory, todo, until)

@@ -3,7 +3,9 @@
 import signal
 import time
 import uuid
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 import dagster as dg
@@ -12,6 +14,7 @@ from dagster._core.errors import DagsterExecutionInterruptedError
 from docmill.errors import BudgetReached
 from docmill.stages.pipeline import Pipeline
 from docmill.stages.sync import ASSETS
+from docmill.store import index
 from docmill.store.inventory import Inventory
 from docmill.store.manifest import STAGES
 from etl_assets import checks, dispatch, partitions, syncs
@@ -23,6 +26,8 @@ from etl_resources.pipeline import heartbeat
 
 NAMES = Names()
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+# Inside a running event loop, as in a notebook, Dagster drops this coroutine on purpose.
+warnings.filterwarnings("ignore", "coroutine 'BaseEventLoop.shutdown_asyncgens' was never awaited")
 
 
 def sync(pipeline: Pipeline, inventory: Inventory, todo: Sequence[str], until: str = ASSETS[-1]) -> None:
@@ -31,7 +36,10 @@ def sync(pipeline: Pipeline, inventory: Inventory, todo: Sequence[str], until: s
     if until == ASSETS[-1] and project.config.writers:
         assets += (WRITERS,)
     job = _job(pipeline)
-    with open_instance(project) as instance:
+    with open_instance(project) as instance, ThreadPoolExecutor(1) as background:
+        if todo and "search_index" in assets:
+            # It takes a second, which this process would otherwise spend waiting for the parsers.
+            background.submit(index.library)
         if is_own(project, instance):
             dispatch.fail_lost(instance, dispatch.abandoned_by_commands(instance), "Its `docmill sync` was killed.")
         prune(project, instance)

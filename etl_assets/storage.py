@@ -7,6 +7,7 @@ and of a small project's disk. `dagster.yaml` names `Instance`, so the UI and th
 import json
 import os
 import shutil
+import tempfile
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
 from functools import cached_property
@@ -102,9 +103,12 @@ def _create(folder: Path) -> None:
     """In a draft, so that a process that is killed, or that races another, leaves no database half made."""
     draft = folder.with_name(f"{folder.name}.{os.urandom(4).hex()}.tmp")
     try:
-        SqliteRunStorage.from_local(str(draft))
-        SqliteScheduleStorage.from_local(str(draft))
-        ConsolidatedSqliteEventLogStorage(str(draft))
+        # Dagster puts the path into a URL as it is, so a project's name with `?` or `%20` must not be in it.
+        with tempfile.TemporaryDirectory() as plain:
+            SqliteRunStorage.from_local(plain)
+            SqliteScheduleStorage.from_local(plain)
+            ConsolidatedSqliteEventLogStorage(plain)
+            shutil.copytree(plain, draft)
         with suppress(OSError):
             draft.rename(folder)
     finally:

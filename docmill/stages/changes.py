@@ -34,7 +34,7 @@ class Changes:
     ) -> None:
         self._project, self._found, self._live, self._request = project, found, live, request
         self._before = before
-        self._version = os.urandom(8).hex()
+        self.version = os.urandom(8).hex()
         self._metadata = {
             name: json.dumps(source.effective()["metadata"], sort_keys=True, ensure_ascii=False)
             for name, source in found.sources.items()
@@ -75,7 +75,7 @@ class Changes:
         # Arrow holds the years 1678 to 2262, and archives and cameras make up others.
         modified_ns = min(max(file.modified_ns, -(2**62)), 2**63 - 1)
         fields = (source.label(file.path), file.size, modified_ns, file.stamp, skipped)
-        return Entry(name, file.path, *fields, self._metadata[name], self._version, recheck=recheck)
+        return Entry(name, file.path, *fields, self._metadata[name], self.version, recheck=recheck)
 
     def _updated(self, entry: Entry, file: Listed) -> Entry:
         name = entry.source_name
@@ -106,11 +106,11 @@ class Changes:
             for index, entry in enumerate(self.kept[shard]):
                 file_id = entry.file_id
                 if file_id in failed:
-                    self.kept[shard][index] = entry._replace(version=self._version, attempt=self._version)
+                    self.kept[shard][index] = entry._replace(version=self.version, attempt=self.version)
                 elif file_id in self._request.reread or (
                     file_id in unreachable and self._hash(entry.source_name, entry)
                 ):
-                    self.kept[shard][index] = entry._replace(version=self._version)
+                    self.kept[shard][index] = entry._replace(version=self.version)
 
     def _live_hashes(self, shards: set[str]) -> dict[str, str | None]:
         """The content of these shards' files as the index has it, by file id."""

@@ -22,6 +22,8 @@ class Survey:
     """Those of the shards whose listing differs from the saved one."""
     renamed: dict[str, str] = field(default_factory=dict)
     """Each renamed file's old name, by its new one."""
+    fresh: int = 0
+    """How many files are new, or may have changed."""
 
     def save(self, project: Project) -> None:
         for shard, entries in self.entries.items():
@@ -56,8 +58,9 @@ def survey(project: Project, choices: Choices, request: Request) -> Survey:
     after = _placed(changes.kept, changes.new, project)
     # A delete that is held is looked at every time, as the limits for holding it may have changed.
     settled = not any(entry.recheck or entry.held for files in after.values() for entry in files)
+    fresh = sum(entry.version == changes.version for files in after.values() for entry in files)
     noted = replace(old, seen=seen if settled else "", warnings=changes.warnings)
-    return replace(revised(noted, before, after), renamed=changes.renamed)
+    return replace(revised(noted, before, after), renamed=changes.renamed, fresh=fresh)
 
 
 def revised(old: Inventory, before: dict[str, list[Entry]], after: dict[str, list[Entry]]) -> Survey:

@@ -157,3 +157,14 @@ def test_a_bucket_with_several_pages_of_listing(project, monkeypatch):
         server.stop()
     assert (corpus.sync().held, len(texts(corpus))) == (1010, 1010)
     assert [path for path, data in stored_bytes(project) if b"hunter2" in data] == []
+
+
+def test_any_name_of_the_project_folder_works(tmp_path):
+    name = "why? 100%20 #1 'sure' 知识库"
+    write(tmp_path / name, {"docs/a.md": "The boat leaves at nine."})
+    corpus = Corpus(tmp_path / name)
+
+    corpus.sync(tmp_path / name / "docs")
+
+    assert corpus.search("boat")[0].source == "docs/a.md"
+    assert os.listdir(tmp_path) == [name]
