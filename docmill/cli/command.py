@@ -57,6 +57,8 @@ def command(function: Callable[..., bool | None]) -> click.Command:
         # Imports make a million objects that never die, and by default the collector keeps walking through them.
         gc.set_threshold(100_000, 20, 20)
         atexit.register(gc.freeze)
+        # To look for its plug-ins, pydantic opens a file of every installed package.
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
         try:
             ok = function(**arguments)
             sys.stdout.flush()

@@ -95,12 +95,16 @@ def _folder(name: str) -> str:
     return f"{FOLDER}/{name}.lance"
 
 
-def _connect(store: Store) -> Any:
+def library() -> Any:
     os.environ.setdefault("LANCEDB_LOG", "error")
     os.environ.setdefault("LANCE_LOG", "error")
     import lancedb
 
-    return lancedb.connect(store.url(FOLDER))
+    return lancedb
+
+
+def _connect(store: Store) -> Any:
+    return library().connect(store.url(FOLDER))
 
 
 def _reader(first: "pa.RecordBatch", rest: Iterator["pa.RecordBatch"]) -> "pa.RecordBatchReader":
