@@ -152,7 +152,7 @@ class Client:
         try:
             with slots, self.ledger.reserved(llm, tokens.at_most(messages) + len(str(fields or ""))):
                 try:
-                    completion = server.complete(body(llm, messages, fields), stop)
+                    completion = server.complete(body(llm, messages, fields), stop, patient=messages is not _PROBE)
                 except Rejected as error:
                     if error.timed_out:  # It may well be billed.
                         self.ledger.charge(label, llm, tokens.count(messages), 0)

@@ -43,9 +43,9 @@ class Server:
         self._answers = 0
         self._refused_fields: set[str] = set()
 
-    def complete(self, body: dict[str, Any], stop: threading.Event) -> dict[str, Any]:
-        """A chat completion as plain JSON."""
-        return self._retried(self._completion, body, stop)
+    def complete(self, body: dict[str, Any], stop: threading.Event, patient: bool = True) -> dict[str, Any]:
+        """A chat completion as plain JSON. If `patient`, it is tried once more after a timeout."""
+        return self._retried(self._completion, body, stop, patient)
 
     def stream(self, body: dict[str, Any]) -> "openai.Stream[Any]":
         body = {**body, "stream": True, "stream_options": {"include_usage": True}}
@@ -72,7 +72,9 @@ class Server:
                 said = f"The reply is no whole chat completion: {data[:2000].decode(errors='replace')}"
                 raise openai.APIResponseValidationError(response.http_response, said) from error
 
-    def _retried(self, send: Callable[[dict[str, Any]], T], body: dict[str, Any], stop: threading.Event) -> T:
+    def _retried(
+        self, send: Callable[[dict[str, Any]], T], body: dict[str, Any], stop: threading.Event, patient: bool = True
+    ) -> T:
         failures, timeouts, not_before = 0, 0, 0.0
         while True:
             while (wait := max(not_before, self._paused_until) - time.monotonic()) > 0 and not stop.wait(wait):
@@ -90,7 +92,7 @@ class Server:
                 # A rate limit that lets other calls through is a queue, not an outage.
                 failures = 1 if limited and self._answers > answers else failures + 1
                 wait = _retry_after(error) or min(0.25 * 2**failures, 8) * random.uniform(0.75, 1)
-                if failures > self._retries(error) or timeouts > 1 or wait > LONGEST_WAIT:
+                if failures > self._retries(error) or timeouts > patient or wait > LONGEST_WAIT:
                     raise self._explained(error) from error
                 not_before = time.monotonic() + wait
                 if limited or _retry_after(error):

@@ -14,6 +14,7 @@ from docmill.vocabulary import encode, load_encoding
 _PER_MESSAGE, _PER_PROMPT = 4, 3
 _TEMPLATE = 64
 """Room for what a server's chat template adds, such as a system prompt of its own."""
+_BYTES_A_TOKEN = 4
 _SMALLEST_WINDOW = 250
 _WORD = re.compile(r"[\u3040-\u9fff]{1,3}|[^\s\u3040-\u9fff]+")
 
@@ -48,7 +49,8 @@ def likely_counter(model: str) -> tuple[Callable[[str], int], str]:
     try:
         encoding = load_encoding(name)
     except DocmillError as error:
-        return estimate, f"The LLM's tokens are a rough guess. {' '.join(str(error).splitlines())}"
+        why = f"The LLM's tokens are a rough guess. {' '.join(str(error).splitlines())}"
+        return lambda text: len(text.encode(errors="replace")) // _BYTES_A_TOKEN, why
     return lambda text: len(encode(encoding, text)), ""
 
 

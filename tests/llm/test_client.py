@@ -150,6 +150,15 @@ def test_a_refusal_that_will_not_pass_stops_at_once_with_one_line(server, monkey
     assert "\n" not in str(stopped.value) and "sk-secret" not in str(stopped.value)
 
 
+def test_a_server_that_never_answers_stops_the_run(server):
+    server.script = lambda request: Say("late", delay=60)
+
+    with pytest.raises(DocmillError, match=r"did not answer within 0\.2 s"):
+        ask(Client(server.llm(timeout=0.2, workers=1)), *numbered(100))
+
+    assert len(server.requests) <= 3
+
+
 def test_a_server_that_is_not_there_stops_the_run():
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))
@@ -203,3 +212,16 @@ def test_a_budget_in_money_needs_prices_and_names_a_call_that_cannot_fit(server)
     with pytest.raises(BudgetReached, match=r"more than llm\.budget \(0\.5\)"):
         ask(Client(server.llm(budget=0.5, **prices)), "one")
     assert not server.requests
+
+
+def test_a_plan_with_no_vocabulary_guesses_and_says_so(server, monkeypatch):
+    def offline(name):
+        raise ConnectionError
+
+    monkeypatch.setattr("tiktoken.get_encoding", offline)
+    client = Client(server.llm(model="one that no other test has planned for"), dry=True)
+
+    ask(client, "Staff get 25 days of leave. " * 20)
+
+    assert 100 < client.ledger.take_counts()["prompt_tokens"] < 200 and not server.requests
+    assert "TIKTOKEN_CACHE_DIR" in client.warnings.pop()
