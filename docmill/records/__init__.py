@@ -1,14 +1,19 @@
 """Frozen dataclasses that go to and from plain dicts."""
 
-from docmill.records.answers import Citation, ExtractedAnswer, GeneratedAnswer
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from docmill.records.base import Metadata, Record
 from docmill.records.chunks import Chunk, Hit
 from docmill.records.documents import ByteStream, Document, SparseEmbedding
-from docmill.records.images import ImageContent
-from docmill.records.messages import ChatMessage, FileContent, Reasoning, TextContent, ToolCall, ToolResult
 from docmill.records.parsed import Block, BlockKind, Box, Parsed, Section
 from docmill.records.reports import FileStatus, SyncReport
-from docmill.records.streaming import StreamingChunk, ToolCallDelta
+
+if TYPE_CHECKING:
+    from docmill.records.answers import Citation, ExtractedAnswer, GeneratedAnswer
+    from docmill.records.images import ImageContent
+    from docmill.records.messages import ChatMessage, FileContent, Reasoning, TextContent, ToolCall, ToolResult
+    from docmill.records.streaming import StreamingChunk, ToolCallDelta
 
 __all__ = [
     "Block",
@@ -38,3 +43,11 @@ __all__ = [
     "ToolCallDelta",
     "ToolResult",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # The records of LLM calls are made on first use, since every command and every parsing worker imports this.
+    for module in ("images", "messages", "streaming", "answers") if name in __all__ else ():
+        if record := getattr(import_module(f"{__name__}.{module}"), name, None):
+            return record
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
