@@ -76,3 +76,13 @@ def test_only_indexed_files_are_served(synced, name):
 def test_the_model_is_told_what_is_wrong(synced, corpus):
     assert "docmill sync" in call(corpus, "search", query="x").content[0].text
     assert "characters" in call(synced, "read_document", source="note.md", start=10**6).content[0].text
+
+
+def test_a_hit_names_only_a_few_of_its_copies(corpus, docs):
+    for number in range(mcp.MOST_COPIES + 5):
+        (docs / f"{number:02}.md").write_text("All rights are reserved by the beekeepers.")
+    corpus.sync(docs)
+
+    (hit,) = call(corpus, "search", query="beekeepers").structured_content["result"]
+
+    assert hit["copies"] == [f"docs/{number:02}.md" for number in range(1, mcp.MOST_COPIES + 1)]
