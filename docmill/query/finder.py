@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 SHOWN = ["id", "source", "text", "start", "end", "page", "page_end", "headings", "place", "metadata"]
 _KNOWN = ["file_id", "position", "page", "vector_key"]
-_DEPTH = 60
+_DEPTH = 40
 """Rows that each kind of search offers, unless many more hits are wanted."""
 _MOST_ROWS = 4096
 """In one query, when copies or ties call for more."""
