@@ -30,9 +30,9 @@ class Endpoint(Options):
     api_key_env: Annotated[str | None, OPERATIONAL] = None
     """The name of the environment variable that holds the key. `OPENAI_API_KEY` is the default only where `base_url`
     is unset or OpenAI's own."""
-    timeout: Annotated[float, OPERATIONAL] = Field(120, gt=0)
+    timeout: Annotated[float, OPERATIONAL] = Field(default=120, gt=0)
     """Seconds to wait for one reply."""
-    retries: Annotated[int, OPERATIONAL] = Field(6, ge=0)
+    retries: Annotated[int, OPERATIONAL] = Field(default=6, ge=0)
     """Further tries after a rate limit, a server error or a lost connection. `Retry-After` is honoured."""
 
     @field_validator("base_url")

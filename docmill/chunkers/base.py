@@ -20,7 +20,7 @@ _FEWEST_TOKENS = 8
 class Chunker(Component):
     """Cuts a parsed text into passages. A subclass implements `spans`; callers use `chunk`."""
 
-    max_tokens: int | None = Field(None, ge=_FEWEST_TOKENS)
+    max_tokens: int | None = Field(default=None, ge=_FEWEST_TOKENS)
     """Upper bound on a chunk, counting the headings put in front of it. By default what the embedder reads."""
 
     @abstractmethod

@@ -15,7 +15,7 @@ from docmill.ruler import Ruler
 class StructureChunker(Chunker):
     """Cuts at headings, then blocks, then sentences, and counts with the embedder's own tokenizer."""
 
-    max_tokens: int = Field(200, ge=8)
+    max_tokens: int = Field(default=200, ge=8)
     """Upper bound on a chunk, counting the headings put in front of it. The default shrinks to a shorter window."""
 
     def spans(self, parsed: Parsed, ruler: Ruler) -> Iterator[Span]:

@@ -19,13 +19,13 @@ _USUAL_SIZE = 800
 class TokenChunker(Chunker):
     """Takes a window of tokens, cuts back to the last mark in it, and goes on from there."""
 
-    max_tokens: int | None = Field(None, ge=8)
+    max_tokens: int | None = Field(default=None, ge=8)
     """The window, in tokens of `encoding`. By default 800, or what the embedder reads if that is less."""
-    min_characters: int = Field(350, ge=0)
+    min_characters: int = Field(default=350, ge=0)
     """A window is cut back only to a mark that lies past so many characters."""
-    shortest: int = Field(5, ge=0)
+    shortest: int = Field(default=5, ge=0)
     """A piece with fewer characters joins its neighbour."""
-    max_chunks: int = Field(10_000, gt=0)
+    max_chunks: int = Field(default=10_000, gt=0)
     """A file with a document that gives more chunks is refused."""
     keep_line_breaks: bool = True
     """Otherwise they become spaces in the embedded text."""
@@ -33,7 +33,7 @@ class TokenChunker(Chunker):
     """A tiktoken encoding. Its vocabulary is downloaded on first use, or read from `TIKTOKEN_CACHE_DIR`."""
     marks: str = ".?!\n。？！．｡"
     """The characters after which a window may be cut."""
-    overlap: int = Field(0, ge=0)
+    overlap: int = Field(default=0, ge=0)
     """Tokens at the end of a chunk that the next one repeats."""
 
     @model_validator(mode="after")

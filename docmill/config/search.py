@@ -22,11 +22,11 @@ class Eval(Options):
 
     queries: str | None = None
     """A `queries.jsonl`, by its path from the project folder."""
-    floor: float | None = Field(None, ge=0, le=1)
+    floor: float | None = Field(default=None, ge=0, le=1)
     """The index of another chunker, enricher or embedder goes live only if it scores at least this."""
     metric: Literal["recall", "mrr", "ndcg"] = "recall"
     """The figure that `floor` applies to."""
-    budget: int = Field(4000, gt=0)
+    budget: int = Field(default=4000, gt=0)
     """Recall counts the evidence within this many bytes of hits, so that longer chunks gain nothing."""
 
     @model_validator(mode="after")

@@ -25,13 +25,13 @@ _sizes: dict[tuple[type, str], int] = {}
 class Embedder(Component):
     """Turns texts into vectors. A subclass implements `embed`; callers use `passages` and `query`."""
 
-    window: int | None = Field(None, gt=0)
+    window: int | None = Field(default=None, gt=0)
     """The most tokens that the model reads. By default it comes from the model's own files."""
     query_prefix: str | None = None
     """Put before each query. By default it comes from the model's own files."""
     passage_prefix: str | None = None
     """Put before each chunk. By default it comes from the model's own files."""
-    price_per_million_tokens: Annotated[float | None, OPERATIONAL] = Field(None, ge=0)
+    price_per_million_tokens: Annotated[float | None, OPERATIONAL] = Field(default=None, ge=0)
     """Lets `plan` estimate what a sync costs."""
 
     @abstractmethod

@@ -39,7 +39,7 @@ class OnnxEmbedder(LocalEmbedder):
     """Which of the model's ONNX files to run. int8 is faster; a model that has no such file needs fp32."""
     pooling: Literal["mean", "cls", "max", "last"] | None = None
     """How the tokens' vectors become one. By default it comes from the model's own files."""
-    workers: Annotated[int | None, OPERATIONAL] = Field(None, gt=0)
+    workers: Annotated[int | None, OPERATIONAL] = Field(default=None, gt=0)
     """Texts embedded at once. By default one for each core."""
 
     @property

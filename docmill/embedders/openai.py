@@ -26,16 +26,16 @@ class OpenAIEmbedder(Embedder, Endpoint):
 
     model: str = "text-embedding-3-small"
     """The name that the server knows the model by."""
-    dimensions: int | None = Field(None, gt=0)
+    dimensions: int | None = Field(default=None, gt=0)
     """Asks for shorter vectors, of a model that offers them."""
     tokenizer: ModelName | None = None
     """The Hugging Face name or folder of a model that is not OpenAI's. It gives exact token counts, the window and the
     prefixes. Without it tokens are estimated, and the window is taken to be 512."""
-    batch: Annotated[int, OPERATIONAL] = Field(128, gt=0, le=2048)
+    batch: Annotated[int, OPERATIONAL] = Field(default=128, gt=0, le=2048)
     """The most texts in one request."""
-    batch_tokens: Annotated[int, OPERATIONAL] = Field(100_000, gt=0)
+    batch_tokens: Annotated[int, OPERATIONAL] = Field(default=100_000, gt=0)
     """The most tokens in one request."""
-    workers: Annotated[int, OPERATIONAL] = Field(4, gt=0)
+    workers: Annotated[int, OPERATIONAL] = Field(default=4, gt=0)
     """Requests under way at once."""
 
     @property

@@ -33,7 +33,7 @@ class SentenceTransformersEmbedder(LocalEmbedder):
     """A Hugging Face name, downloaded on first use, or the path of a folder."""
     device: Annotated[str | None, OPERATIONAL] = None
     """A torch device, such as `cpu` or `cuda:1`. By default a GPU if there is one."""
-    batch: Annotated[int, OPERATIONAL] = Field(32, gt=0)
+    batch: Annotated[int, OPERATIONAL] = Field(default=32, gt=0)
     """Texts in one pass through the model. Lower it if the GPU runs out of memory."""
 
     @property
@@ -77,7 +77,7 @@ def _load(model: str, revision: str | None, device: str | None, window: int) -> 
 
     logging.set_verbosity_error()  # type: ignore[no-untyped-call, unused-ignore]
     logging.disable_progress_bar()  # type: ignore[no-untyped-call, unused-ignore]
-    folder = _weights_folder(model, revision)
+    folder = weights_folder(model, revision)
     try:
         # Given a folder rather than a name, the library makes no network call.
         loaded = SentenceTransformer(str(folder), device=device)
@@ -87,7 +87,7 @@ def _load(model: str, revision: str | None, device: str | None, window: int) -> 
     return loaded
 
 
-def _weights_folder(model: str, revision: str | None) -> Path:
+def weights_folder(model: str, revision: str | None) -> Path:
     names = tuple(_WEIGHTS)
     # Most repositories hold the same weights in both forms: the older is fetched only where it is alone.
     for weights in dict.fromkeys(_WEIGHTS.values()):

@@ -1,4 +1,7 @@
-"""Term frequencies as a sparse vector, for stores that compute BM25 from one."""
+"""Term frequencies as a sparse vector, for stores that compute BM25 from one.
+
+They are stored, and other programs encode queries for them, so they stay simpler than the index's own terms.
+"""
 
 import unicodedata
 from collections import Counter

@@ -23,9 +23,9 @@ class ContextEnricher(LLMEnricher):
     )
     likely_tokens = 35
 
-    opening_chunks: int = Field(1, ge=0)
+    opening_chunks: int = Field(default=1, ge=0)
     """How many of the document's first chunks the model sees. An edit in them repeats all of the document's calls."""
-    preceding_chunks: int = Field(1, ge=0)
+    preceding_chunks: int = Field(default=1, ge=0)
     """How many chunks before the passage it sees."""
 
     def questions(self, file: ChunkedFile, llm: LLM) -> Iterator[Question]:

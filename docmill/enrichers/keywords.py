@@ -22,7 +22,7 @@ class KeywordsEnricher(LLMEnricher):
     )
     likely_tokens = 20
 
-    count: int = Field(5, gt=0)
+    count: int = Field(default=5, gt=0)
     """The most keywords for a chunk."""
     method: Literal["auto", "llm", "statistical"] = "auto"
     """`auto` asks the LLM if there is one. `statistical` needs no model and no network."""

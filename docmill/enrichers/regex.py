@@ -20,7 +20,7 @@ class RegexEnricher(Enricher):
 
     pattern: str
     """A regular expression, as Python writes them."""
-    key: str = Field("captured_text", min_length=1)
+    key: str = Field(default="captured_text", min_length=1)
     """The metadata key."""
     every_match: bool = False
     """Keeps a list of all matches."""

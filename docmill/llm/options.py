@@ -18,20 +18,20 @@ class Generation(Options):
 
     model: str | None = None
     """The name that the server knows the model by."""
-    temperature: float | None = Field(None, ge=0)
+    temperature: float | None = Field(default=None, ge=0)
     """By default the server's."""
-    max_tokens: int | None = Field(None, gt=0)
+    max_tokens: int | None = Field(default=None, gt=0)
     """The longest reply, reasoning included. By default 1024. Raising it repeats only the calls that were cut off."""
-    window: int | None = Field(None, gt=0)
+    window: int | None = Field(default=None, gt=0)
     """The tokens that the server lets the model read, prompt and reply together. By default 128,000 at OpenAI and
     4,096 elsewhere."""
     generation: dict[str, JsonValue] | None = None
     """Further fields for each request, such as `{ seed = 1, reasoning_effort = "low" }`."""
-    workers: Annotated[int | None, OPERATIONAL] = Field(None, gt=0)
+    workers: Annotated[int | None, OPERATIONAL] = Field(default=None, gt=0)
     """Calls under way at once. By default 4."""
-    prompt_price_per_million_tokens: Annotated[float | None, OPERATIONAL] = Field(None, ge=0)
+    prompt_price_per_million_tokens: Annotated[float | None, OPERATIONAL] = Field(default=None, ge=0)
     """For the cost in `plan`, in a sync's summary and in `budget`."""
-    completion_price_per_million_tokens: Annotated[float | None, OPERATIONAL] = Field(None, ge=0)
+    completion_price_per_million_tokens: Annotated[float | None, OPERATIONAL] = Field(default=None, ge=0)
     """The same for the tokens of replies."""
 
     @field_validator("generation")
@@ -47,9 +47,9 @@ class LLM(Generation, Endpoint):
 
     model: str
     """The name that the server knows the model by."""
-    budget: Annotated[float | None, OPERATIONAL] = Field(None, ge=0)
+    budget: Annotated[float | None, OPERATIONAL] = Field(default=None, ge=0)
     """The most that one sync may spend, at the two prices. It stops before passing that; the next sync resumes."""
-    budget_tokens: Annotated[int | None, OPERATIONAL] = Field(None, ge=0)
+    budget_tokens: Annotated[int | None, OPERATIONAL] = Field(default=None, ge=0)
     """The same in tokens, of prompts and replies together."""
 
     @model_validator(mode="after")

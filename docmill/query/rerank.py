@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from docmill.embedders.loading import once
-from docmill.embedders.sentence_transformers import _weights_folder
+from docmill.embedders.sentence_transformers import weights_folder
 from docmill.errors import DocmillError
 from docmill.query.finder import Finder
 from docmill.query.fusion import Pool
@@ -56,7 +56,7 @@ def _load(model: str) -> Any:
 
     logging.set_verbosity_error()  # type: ignore[no-untyped-call, unused-ignore]
     logging.disable_progress_bar()  # type: ignore[no-untyped-call, unused-ignore]
-    folder = _weights_folder(model, None)
+    folder = weights_folder(model, None)
     try:
         encoder = CrossEncoder(str(folder))
     except Exception as error:

@@ -101,7 +101,7 @@ def query_model(project: Project, manifest: Manifest) -> Embedder:
     if project.config.embedder.fingerprint() == digest(built):
         return project.config.embedder
     embedder = config.validated({"embedder": manifest.embedder}, project.folder, "The index's embedder").embedder
-    if embedder.recipe().get("files") != built.get("files"):
+    if embedder.recipe()["options"].get("model") != built["options"].get("model"):
         raise DocmillError(
             f"The model {embedder.name} has changed or gone since the index was built. "
             "Put it back, run `docmill sync`, or search with --mode keyword."

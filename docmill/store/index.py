@@ -14,7 +14,7 @@ from docmill.store.manifest import Table
 if TYPE_CHECKING:
     import pyarrow as pa
 
-VERSION = 4
+VERSION = 1
 """Of the table's columns and indexes. A new one rebuilds the table from Parquet."""
 FOLDER = "index"
 UNINDEXED_ROWS = 500

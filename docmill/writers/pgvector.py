@@ -41,7 +41,7 @@ class PgvectorWriter(Writer):
 
     url_env: Annotated[str, OPERATIONAL] = "DOCMILL_PGVECTOR_URL"
     """The environment variable that holds the connection string, such as `postgresql://user:password@host/db`."""
-    table: str = Field("docmill_chunks", pattern=r"^([a-z_][a-z0-9_]{0,62}\.)?[a-z_][a-z0-9_]{0,62}$")
+    table: str = Field(default="docmill_chunks", pattern=r"^([a-z_][a-z0-9_]{0,62}\.)?[a-z_][a-z0-9_]{0,62}$")
     """`name` or `schema.name`, in lower case. A table that docmill did not create is refused."""
 
     @field_validator("url_env")

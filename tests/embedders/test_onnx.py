@@ -1,10 +1,12 @@
 import json
+import shutil
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 
+from docmill import Corpus
 from docmill.embedders.onnx import OnnxEmbedder, weights_file
 from docmill.errors import DocmillError
 
@@ -125,3 +127,15 @@ def test_a_model_that_cannot_be_had_is_named(monkeypatch):
         OnnxEmbedder(model="nobody/nothing").ruler()
     with pytest.raises(DocmillError, match="neither a folder nor"):
         OnnxEmbedder(model="./models/gone").ruler()
+
+
+def test_a_folders_model_can_move_but_is_never_searched_with_once_replaced(folder, project, docs):
+    (docs / "a.md").write_text("The boat leaves at nine.")
+    Corpus(project, embedder={"model": str(folder)}).sync(docs)
+    moved = shutil.copytree(folder, project / "model")
+
+    assert Corpus(project, embedder={"model": "model"}).sync().run_ids == []
+    for each in (folder, moved):
+        write(each / "1_Pooling" / "config.json", pooling_mode_cls_token=True)
+    with pytest.raises(DocmillError, match="has changed or gone"):
+        Corpus(project, embedder={"model": "model"}).search("boat")
