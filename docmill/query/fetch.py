@@ -3,7 +3,7 @@
 from docmill.errors import DocmillError
 from docmill.llm.tokens import likely_counter
 from docmill.project import Project
-from docmill.query.rerank import relevance
+from docmill.query.rerank import load_reranker
 from docmill.vocabulary import load_encoding
 
 
@@ -17,7 +17,7 @@ def fetch(project: Project) -> list[str]:
     if encoding := getattr(config.chunker, "encoding", None):
         ready.append(f"tiktoken's {load_encoding(encoding).name}")
     if config.search.rerank:
-        relevance(config.search.reranker, "a query", ["a passage"])
+        load_reranker(config.search.reranker)
         ready.append(f"the reranker {config.search.reranker}")
     if config.llm:
         if problem := likely_counter(config.llm.model)[1]:

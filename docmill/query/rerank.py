@@ -22,7 +22,7 @@ _one_call = threading.Lock()
 
 def rerank(finder: Finder, pool: Pool, query: str, model: str) -> None:
     """The new scores span the same range as the old ones, so the hits further down stay where they are."""
-    encoder, keys = _load(model), pool.ranked()[:DEPTH]
+    encoder, keys = load_reranker(model), pool.ranked()[:DEPTH]
     if len(keys) < 2:
         return
     rows = finder.shown([min(pool.rows[key]) for key in keys])
@@ -48,7 +48,7 @@ def _scaled(scores: list[float]) -> list[float]:
 
 
 @once
-def _load(model: str) -> Any:
+def load_reranker(model: str) -> Any:
     if find_spec("sentence_transformers") is None:
         raise DocmillError("The reranker needs an extra: pip install 'docmill[sentence-transformers]'")
     from sentence_transformers import CrossEncoder  # type: ignore[import-not-found, unused-ignore]

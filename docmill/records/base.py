@@ -1,13 +1,13 @@
 """The one way that every record goes to and from a plain dict."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 if TYPE_CHECKING:
     from pydantic import ConfigDict, TypeAdapter
 
 Metadata = dict[str, Any]
+_adapters: "dict[type, TypeAdapter[Any]]" = {}
 
 
 class Record:
@@ -27,8 +27,9 @@ class Record:
         return record
 
 
-@cache
-def _adapter(kind: Any) -> "TypeAdapter[Any]":
+def _adapter(kind: type) -> "TypeAdapter[Any]":
     from pydantic import TypeAdapter
 
-    return TypeAdapter(kind)
+    if kind not in _adapters:
+        _adapters[kind] = TypeAdapter(kind)
+    return _adapters[kind]

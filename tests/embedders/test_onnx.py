@@ -129,7 +129,8 @@ def test_a_model_that_cannot_be_had_is_named(monkeypatch):
         OnnxEmbedder(model="./models/gone").ruler()
 
 
-def test_a_folders_model_can_move_but_is_never_searched_with_once_replaced(folder, project, docs):
+def test_a_folders_model_can_move_but_is_never_searched_with_once_replaced(folder, tmp_path_factory):
+    (docs := (project := tmp_path_factory.mktemp("project")) / "docs").mkdir()
     (docs / "a.md").write_text("The boat leaves at nine.")
     Corpus(project, embedder={"model": str(folder)}).sync(docs)
     moved = shutil.copytree(folder, project / "model")
