@@ -1,11 +1,13 @@
 """The index's chunks as dicts, as a file in one of four formats, or as an Arrow dataset."""
 
-import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypedDict, Unpack
+
+from pydantic_core import to_json
 
 from docmill.errors import DocmillError
 from docmill.formatter import Formatter, Mode
@@ -23,7 +25,7 @@ FIELDS = ("id", "text", *PLACE, "metadata")
 _VECTORS = ("vector", "sparse")
 _ONLY_FOR = {"vectors": ["jsonl"], "markers": ["text"], "mode": ["text"], "append": ["jsonl", "haystack", "text"]}
 # JSON allows these within a string, but readers take some for the end of a line, and terminals obey the others.
-_ESCAPES = {code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)}
+_ESCAPED = re.compile("[\x7f-\x9f\u2028\u2029]")
 
 
 class ExportOptions(TypedDict, total=False):
@@ -97,12 +99,17 @@ def _columns(format: str, options: ExportOptions) -> Sequence[str]:
     if format == "parquet":
         return list(SCHEMAS["vector_rows"].names)
     if format == "text":
-        return (*FIELDS, "path", "embedded_text")
+        shown = "embedded_text" if options.get("mode") == "embed" else "text"
+        return (shown, "path", "page", "page_end", "metadata")
     return (*FIELDS, *_VECTORS) if format == "haystack" or options.get("vectors") else FIELDS
 
 
 def _json(row: dict[str, Any]) -> str:
-    return json.dumps(row, ensure_ascii=False).translate(_ESCAPES)
+    # The standard library takes several times as long to write a vector.
+    line = to_json(row).decode()
+    if line.isascii() and "\x7f" not in line:
+        return line
+    return _ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
 def _haystack(row: dict[str, Any]) -> str:
