@@ -18,7 +18,8 @@ from docmill.readers.worker import READY, Reply
 # Unlike multiprocessing, this never runs the user's script again. The parent's import path comes after the
 # interpreter's own, and -P leaves out the current folder, so that a user's `email.py` shadows nothing.
 _BOOT = """\
-import pickle, sys
+import gc, pickle, sys
+gc.disable()
 sys.path += [entry for entry in pickle.load(sys.stdin.buffer) if entry not in sys.path]
 from docmill.readers.worker import serve
 serve(int(sys.argv[1]))

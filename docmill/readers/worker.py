@@ -30,6 +30,8 @@ def serve(parent: int) -> None:
     _end_with(parent)
     # Parsers make many small objects and few cycles. At the default, looking for those takes a tenth of the time.
     gc.set_threshold(50_000)
+    gc.freeze()  # What the imports made stays for good.
+    gc.enable()
     tasks, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     router: Router = pickle.loads(pickle.load(sys.stdin.buffer))
     # Until here all output goes to the parent, to explain a failed start. From here on it is a library's noise.

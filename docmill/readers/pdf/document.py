@@ -6,7 +6,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +28,8 @@ class Pdf:
     data: bytes
     password: str | None
     pdfium: Any
+    _loaded: dict[int, Any] = field(default_factory=dict, repr=False, compare=False)
+    """The last page that was asked for. Several checks look at it in turn, and loading it costs more than they do."""
 
     def __len__(self) -> int:
         return len(self.pdfium)
@@ -37,13 +39,15 @@ class Pdf:
         import pypdfium2
 
         try:
-            page = self.pdfium[number - 1]
+            page = self._loaded.pop(number, None) or self.pdfium[number - 1]
         except pypdfium2.PdfiumError as error:
             raise FileError("the page is damaged") from error
         try:
             yield page
         finally:
-            page.close()
+            while self._loaded:
+                self._loaded.popitem()[1].close()
+            self._loaded[number] = page
 
     def render(self, number: int, dpi: float = 200, max_pixels: int = 25_000_000) -> "Image":
         """The page as it is shown, counted from 1. A poster comes at fewer dots an inch."""

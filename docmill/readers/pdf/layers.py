@@ -74,13 +74,14 @@ def _layer(page: "ParsedPage", turn: int) -> Layer:
     blocks = [block for block in page.blocks or () if block.bbox and block.kind not in ("rule", "figure")]
     boxes = [_rect(block.bbox) for block in blocks]
     texts = [letters(block.text or "") if not block.text_item_indices else "" for block in blocks]
+    exponents = [_EXPONENT.findall(block.text or "") for block in blocks]
     owners = {index: place for place, block in enumerate(blocks) for index in block.text_item_indices}
     for index, span in enumerate(spans):
         # Some blocks name no items, and some items are in no block. None may be lost for that.
         if blocks:
             span.block = owners[index] if index in owners else _nearest(span, boxes, texts)
             span.hint = blocks[span.block].kind
-            for base, power in _EXPONENT.findall(blocks[span.block].text or "") if index in owners else ():
+            for base, power in exponents[span.block] if index in owners else ():
                 span.text = re.sub(rf"\b{base}{power}\b", base + power.translate(RAISED), span.text, count=1)
     layer.spans = _with_stamps_aside(spans, [_turn_of(item) for item in page.text_items], len(blocks))
     layer.tables = [box for block, box in zip(blocks, boxes, strict=True) if block.kind in ("table", "grid_fallback")]
@@ -141,14 +142,18 @@ def _span(item: "TextItem") -> Span:
 
 
 def _nearest(span: Span, boxes: list[Rect], texts: list[str]) -> int:
+    x, y = span.x, span.y
+    holding = [place for place, box in enumerate(boxes) if box.top <= y <= box.bottom and box.left <= x <= box.right]
+    if len(holding) == 1:
+        return holding[0]
     own = letters(span.text)
 
     def distance(place: int) -> tuple[float, bool, float]:
         box = boxes[place]
-        outside = max(0, box.left - span.x, span.x - box.right) + max(0, box.top - span.y, span.y - box.bottom)
+        outside = max(0, box.left - x, x - box.right) + max(0, box.top - y, y - box.bottom)
         return outside, own not in texts[place], box.width * box.height
 
-    return min(range(len(boxes)), key=distance)
+    return min(holding or range(len(boxes)), key=distance)
 
 
 def _add_answers(page: "ParsedPage", layer: Layer) -> None:
