@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from docmill.readers.pdf.page import Layer, Page, Piece, Rect, Span, around
@@ -10,7 +11,11 @@ from docmill.readers.pdf.text import RAISED, is_bold, is_mono, letters, repair
 from docmill.readers.pdf.underscores import restore_underscores
 
 if TYPE_CHECKING:
+    from liteparse import LiteParse
     from liteparse.types import ParsedPage, TextItem
+
+Turns = tuple[tuple[int, int], ...]
+"""Pages, each with the degrees by which its text is turned."""
 
 _EXPONENT = re.compile(r"(\d+)(?:<sup>|\$?\^\{)([-−]?\d+)(?:</sup>|\})")
 _COMMENTS = ("text", "highlight", "underline", "squiggly", "strikeout", "caret")
@@ -23,14 +28,25 @@ def read_layers(data: bytes, password: str | None, numbers: Sequence[int]) -> di
     pages = _parse(data, password, numbers)
     turns = {number: turn for number, page in pages.items() if (turn := _turn(page))}
     if turns:
-        pages |= _parse(data, password, list(turns), page_orientation_corrections=list(turns.items()))
+        pages |= _parse(data, password, list(turns), tuple(turns.items()))
     return {number: _layer(page, turns.get(number, 0)) for number, page in pages.items()}
 
 
-def _parse(data: bytes, password: str | None, numbers: Sequence[int], **more: Any) -> dict[int, "ParsedPage"]:
-    from liteparse import LiteParse, ParseError
+def _parse(data: bytes, password: str | None, numbers: Sequence[int], turns: Turns = ()) -> dict[int, "ParsedPage"]:
+    from liteparse import ParseError
 
-    parser = LiteParse(
+    try:
+        return {page.page_num: page for page in _parser(password, tuple(numbers), turns).parse(data).pages}
+    except ParseError:
+        return {}
+
+
+@lru_cache(4)
+def _parser(password: str | None, numbers: tuple[int, ...], turns: Turns) -> "LiteParse":
+    """Kept, since making one adds a sixth to the time of a short file."""
+    from liteparse import LiteParse
+
+    return LiteParse(
         ocr_enabled=False,  # its own OCR downloads models
         max_pages=2**31 - 1,
         target_pages=",".join(map(str, numbers)),
@@ -45,12 +61,8 @@ def _parse(data: bytes, password: str | None, numbers: Sequence[int], **more: An
         extract_annotations=True,
         extract_vector_graphics=True,
         emit_word_boxes=True,
-        **more,
+        page_orientation_corrections=list(turns) or None,
     )
-    try:
-        return {page.page_num: page for page in parser.parse(data).pages}
-    except ParseError:
-        return {}
 
 
 def _turn_of(item: "TextItem") -> int:
