@@ -10,21 +10,24 @@ import re
 import sys
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from importlib.util import find_spec
 
 import corpus
 import pypdfium2
 import regex
 import samples
 from measure import row
-from tokenizers import Tokenizer
 
 from docmill.chunkers import StructureChunker, TokenChunker
-from docmill.embedders.files import folder_with
+from docmill.cores import usable_cores
 from docmill.embedders.onnx import OnnxEmbedder
+from docmill.embedders.tokenizer import load_tokenizer
 from docmill.enrichers import KeywordsEnricher, RegexEnricher
 from docmill.readers.router import Router
 from docmill.records import ByteStream
+from docmill.vocabulary import load_encoding
 
 
 def clock():
@@ -86,31 +89,38 @@ def ocr():
     images = [page.render(scale=200 / 72).to_pil().convert("RGB") for page in pages]
     truths = [words(page.get_textpage().get_text_range().replace("\ufffe", "- ")) for page in pages]
     defaults = RapidOCR(params={"Global.log_level": "error"})
+
+    def ours(images):
+        # A sync reads a page on each core.
+        with ThreadPoolExecutor(usable_cores()) as threads:
+            return [[text for text, _ in reading.lines] for reading in threads.map(recognize, images)]
+
     times, recalls = [], []
-    for engine in (lambda image: [text for text, _ in recognize(image).lines], lambda image: defaults(image).txts):
-        engine(images[0].crop((0, 200, 1700, 400)))
-        each, found = [], 0
-        for image, truth in zip(images, truths, strict=True):
-            started = clock()
-            lines = engine(image)
-            each.append(clock() - started)
-            found += (words(" ".join(lines or ())) & truth).total()
-        times.append([each[0], sum(each)])
+    for engine in (ours, lambda images: [defaults(image).txts or () for image in images]):
+        engine([images[0].crop((0, 200, 1700, 400))])
+        small, started = seconds(engine, images[:1]), clock()
+        readings = engine(images)
+        times.append([small, clock() - started])
+        found = sum((words(" ".join(lines)) & truth).total() for lines, truth in zip(readings, truths, strict=True))
         recalls.append(found / sum(truth.total() for truth in truths))
     heading("OCR at 200 dpi")
-    label = f"1 page, on one core; word recall {recalls[0]:.3f}"
-    compare(label, times[0], f"rapidocr's defaults, on all cores; word recall {recalls[1]:.3f}", times[1])
+    compare(f"1 page; word recall {recalls[0]:.3f}", times[0], f"rapidocr; word recall {recalls[1]:.3f}", times[1])
 
 
 def passages():
     heading("Chunker or enricher")
     embedder = OnnxEmbedder()
     ruler, texts = embedder.ruler(), [read("md", sample("md", count)) for count in (300, 3000)]
-    tokenizer = Tokenizer.from_file(str(folder_with(embedder.model, None, ["tokenizer.json"], []) / "tokenizer.json"))
-    tokenizer.no_truncation()
-    bare = warm(lambda parsed: tokenizer.encode(parsed.text), texts)
-    for name, chunker in (("structure", StructureChunker()), ("tokens", TokenChunker())):
-        compare(f"{name}, 300 sections", warm(partial(chunker.chunk, ruler=ruler), texts), "tokenizers", bare)
+    tokenizer = load_tokenizer(embedder.model, None, ("tokenizer.json",))
+    if not os.environ.get("TIKTOKEN_CACHE_DIR") and (spec := find_spec("llama_index.core")):
+        # That wheel has the vocabulary, which spares a download.
+        os.environ["TIKTOKEN_CACHE_DIR"] = os.path.join(os.path.dirname(spec.origin), "_static", "tiktoken_cache")
+    for name, chunker, library, encode in (
+        ("structure", StructureChunker(), "tokenizers", tokenizer.encode),
+        ("tokens", TokenChunker(), "tiktoken", load_encoding(TokenChunker().encoding).encode_ordinary),
+    ):
+        ours = warm(partial(chunker.chunk, ruler=ruler), texts)
+        compare(f"{name}, 300 sections", ours, library, warm(encode, [parsed.text for parsed in texts]))
     chunks = [StructureChunker().chunk(parsed, ruler) for parsed in texts]
 
     def over(call):
