@@ -3,7 +3,8 @@ BIN := .venv/bin
 # Torch holds some packages back, so the tests that need it have an environment of their own.
 ALL := .venv-all/bin
 SOURCE := docmill etl_assets resources
-SERVERS := $(CURDIR)/.venv-all/servers
+# Outside the checkout: under root, Postgres runs as another user, who may not be able to enter it.
+SERVERS ?= /tmp/docmill-servers
 
 .PHONY: install demo test test-all lint docs bench
 
@@ -17,8 +18,8 @@ test: .venv/dev
 	$(BIN)/pytest -m "not slow" -n auto --dist loadfile
 
 # Also real servers, a browser and torch. Needs micromamba, and Chromium on PATH.
-test-all: test .venv-all/ready $(SERVERS)
-	PATH="$(CURDIR)/$(ALL):$$PATH:$(SERVERS)/bin" $(ALL)/pytest -m slow -rs
+test-all: test .venv-all/ready $(SERVERS)/ready
+	PATH="$(CURDIR)/$(ALL):$(SERVERS)/bin:$$PATH" $(ALL)/pytest -m slow -rs
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -49,5 +50,6 @@ $(BIN)/pip $(ALL)/pip:
 	$(ALL)/pip install -q -c constraints-all.txt -e '.[dev,celery,sentence-transformers]' 'transformers[serving]'
 	touch $@
 
-$(SERVERS): | $(ALL)/pip
-	micromamba create -q -y -p $@ -c conda-forge postgresql pgvector redis-server seaweedfs
+$(SERVERS)/ready:
+	umask 022 && micromamba create -q -y -p $(SERVERS) -c conda-forge postgresql pgvector redis-server seaweedfs
+	touch $@
