@@ -147,19 +147,25 @@ class Client:
         llm, label, slots, stop = batch
         with self._lock:
             server = self.server
-        from docmill.llm.server import Rejected
+        from docmill.llm.server import LOST, Rejected
 
-        try:
-            with slots, self.ledger.reserved(llm, tokens.at_most(messages) + len(str(fields or ""))):
+        def metered(send: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+            with self.ledger.reserved(llm, tokens.at_most(messages) + len(str(fields or ""))):
+                # The wait for the budget may have outlasted the run.
+                if stop.is_set():
+                    raise DocmillError("The run has stopped.")
                 try:
-                    completion = server.complete(body(llm, messages, fields), stop, patient=messages is not _PROBE)
-                except Rejected as error:
-                    if error.timed_out:  # It may well be billed.
-                        self.ledger.charge(label, llm, tokens.count(messages), 0)
+                    completion = send()
+                except LOST:
+                    self.ledger.charge(label, llm, tokens.count(messages), None)
                     raise
                 text = text_of(completion["choices"][0]["message"])
                 self.ledger.charge(label, llm, *used(completion.get("usage"), messages, text))
                 return completion
+
+        try:
+            with slots:
+                return server.complete(body(llm, messages, fields), stop, metered, patient=messages is not _PROBE)
         except Rejected as error:
             if messages is _PROBE:
                 raise DocmillError(str(error)) from error

@@ -9,18 +9,22 @@ from docmill.llm.replies import BadReply
 from docmill.records.messages import ChatMessage
 from docmill.ruler import estimate
 
+BROKEN_OFF = ("abort", "error")
 _UNFINISHED = {
     "length": "The reply was cut off. Raise `max_tokens`.",
     "content_filter": "The server's content filter withheld the reply.",
     "tool_calls": "The model called a tool, though it was given none.",
-    "abort": "The server broke the reply off.",
-    "error": "The server broke the reply off.",
+    **dict.fromkeys(BROKEN_OFF, "The server broke the reply off."),
 }
 
 
 def body(llm: LLM, messages: Sequence[ChatMessage], fields: dict[str, Any]) -> dict[str, Any]:
     said = [message.to_openai() for message in messages]
-    return {**fields, **llm.request_fields(), "max_tokens": llm.reply_limit, "messages": said}
+    limit = llm.reply_limit
+    if llm.window:
+        # vLLM refuses a request whose prompt and longest reply together pass the window.
+        limit = max(1, min(limit, llm.window - tokens.count(messages) - estimate(str(fields.get("tools", "")))))
+    return {**fields, **llm.request_fields(), "max_tokens": limit, "messages": said}
 
 
 def used(usage: Any, messages: Sequence[ChatMessage], reply: str) -> tuple[int, int]:

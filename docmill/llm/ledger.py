@@ -36,11 +36,13 @@ class Ledger:
                 self._held.remove(most)
                 self._changed.notify_all()
 
-    def charge(self, label: str, llm: LLM, prompt_tokens: int, completion_tokens: int) -> None:
-        used = {"calls": 1, "prompt_tokens": prompt_tokens, "completion_tokens": completion_tokens}
-        amounts = _amounts(llm, prompt_tokens, completion_tokens)
+    def charge(self, label: str, llm: LLM, prompt_tokens: int, completion_tokens: int | None) -> None:
+        """A reply that was lost has no known length, so the budget takes it for the longest."""
+        used = {"calls": 1, "prompt_tokens": prompt_tokens, "completion_tokens": completion_tokens or 0}
+        amounts = _amounts(llm, prompt_tokens, completion_tokens or 0)
+        spent = _amounts(llm, prompt_tokens, llm.reply_limit) if completion_tokens is None else amounts
         with self._changed:
-            for name, amount in amounts.items():
+            for name, amount in spent.items():
                 self._spent[name] += amount
             for prefix in {"", label and f"{label}/"}:
                 self._counts.update({prefix + name: n for name, n in {**used, "cost": amounts["budget"]}.items()})

@@ -19,6 +19,9 @@ from docmill.errors import DocmillError
 from docmill.llm.options import LLM
 
 T = TypeVar("T")
+Try = Callable[[], dict[str, Any]]
+LOST = (openai.APITimeoutError, openai.APIResponseValidationError)
+"""The reply never came, or not whole, but the server may well have made and billed it."""
 LONGEST_WAIT = 300
 _CONNECT_SECONDS = 5
 _NAMED = ("model", "messages", "stream")
@@ -28,10 +31,6 @@ _DISPENSABLE = ("response_format", "stream_options")
 
 class Rejected(DocmillError):
     """The server failed this request, which may be the request's fault or the server's."""
-
-    def __init__(self, message: str, timed_out: bool = False) -> None:
-        super().__init__(message)
-        self.timed_out = timed_out
 
 
 class Server:
@@ -43,9 +42,11 @@ class Server:
         self._answers = 0
         self._refused_fields: set[str] = set()
 
-    def complete(self, body: dict[str, Any], stop: threading.Event, patient: bool = True) -> dict[str, Any]:
-        """A chat completion as plain JSON. If `patient`, it is tried once more after a timeout."""
-        return self._retried(self._completion, body, stop, patient)
+    def complete(
+        self, body: dict[str, Any], stop: threading.Event, metered: Callable[[Try], dict[str, Any]], patient: bool
+    ) -> dict[str, Any]:
+        """A chat completion as plain JSON. Each try runs in `metered`. If `patient`, a timeout gets one more."""
+        return self._retried(lambda fields: metered(lambda: self._completion(fields)), body, stop, patient)
 
     def stream(self, body: dict[str, Any]) -> "openai.Stream[Any]":
         body = {**body, "stream": True, "stream_options": {"include_usage": True}}
@@ -131,7 +132,7 @@ class Server:
         explained = self._llm.explain(error)
         if getattr(error, "status_code", None) in (*_FINAL, 429):
             return explained
-        return Rejected(str(explained), isinstance(error, openai.APITimeoutError))
+        return Rejected(str(explained))
 
 
 def _retry_after(error: openai.APIError) -> float:

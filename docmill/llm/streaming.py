@@ -8,7 +8,7 @@ import openai
 
 from docmill.errors import DocmillError
 from docmill.llm.client import Client
-from docmill.llm.completions import body, check_whole_prompt, text_of, used
+from docmill.llm.completions import BROKEN_OFF, body, check_whole_prompt, text_of, used
 from docmill.llm.replies import CLOSING, OPENING, BadReply, split_reasoning
 from docmill.records.messages import ChatMessage, reasoning_of
 from docmill.records.streaming import StreamingChunk, ToolCallDelta
@@ -42,7 +42,7 @@ def stream(
         except (openai.APIError, ValueError, AttributeError) as error:
             raise DocmillError(_BROKEN) from error
     client.ledger.charge("", llm, *used(reply.usage, messages, reply.text))
-    if not reply.finish_reason:
+    if reply.finish_reason in ("", *BROKEN_OFF):
         raise DocmillError(_BROKEN)
     try:
         check_whole_prompt(reply.usage, messages)

@@ -145,6 +145,7 @@ def test_searching_ends_after_its_steps_and_stays_within_the_filters(corpus, ser
     [
         (Say("For 35", finish_reason=None), "broke the answer off"),
         (Raw([b'data: {"choices": [{"delta": {"content": "For"}}]}\n\n'], missing=99), "broke the answer off"),
+        (Raw([b'data: {"choices": [{"delta": {"content": "For"}, "finish_reason": "abort"}]}\n\n']), "broke"),
         (Raw([b"data: {not json\n\n"]), "broke the answer off"),
         (Raw([b": wait\n\n"] * 2, pause=60), "did not answer within"),
         (Say(""), "empty"),

@@ -225,3 +225,21 @@ def test_a_plan_with_no_vocabulary_guesses_and_says_so(server, monkeypatch):
 
     assert 100 < client.ledger.take_counts()["prompt_tokens"] < 200 and not server.requests
     assert "TIKTOKEN_CACHE_DIR" in client.warnings.pop()
+
+
+def test_each_try_whose_reply_is_lost_counts_against_the_budget(server):
+    server.script = lambda request: Raw([b'{"choices": ['], missing=99)
+    client = Client(server.llm(budget_tokens=1500, max_tokens=1000))
+
+    with pytest.raises(BudgetReached):
+        ask(client, "one")
+
+    assert len(server.requests) == client.ledger.take_counts()["calls"] == 1
+
+
+def test_a_prompt_and_its_longest_reply_fit_the_window_together(server):
+    client = Client(server.llm(window=1200))
+
+    ask(client, "word " * 300)
+
+    assert 600 <= server.requests[0]["max_tokens"] <= 1200 - client.ledger.take_counts()["prompt_tokens"]
