@@ -24,6 +24,9 @@ _NEXT_NUMBER = re.compile(r"\s(?=\d{1,2}(?:[.)]\s|、))")
 _SEPARATOR = re.compile(r"(?:[，、;；،]|(?<!\d),|,(?!\d{3}\b))(?![^()（）]*[)）])")
 _LABEL = re.compile(r"^[^\n,，:：]*(?:key ?words?|关键[词字]|關鍵[詞字]|キーワード)[^\n,，:：]*[:：]\**", re.IGNORECASE)
 
+# What stands before the colon of a one-line list introduces it, in any language.
+_HEAD = re.compile(r"^[^,，、;；:：]+(?::\**\s|：)")
+
 
 class BadReply(ValueError):
     """A reply that cannot be used. It costs one chunk or page, and is never saved."""
@@ -103,7 +106,7 @@ def list_in(reply: str) -> list[str]:
         if marked := [line for line in lines if _MARKER.match(line)]:
             lines = [_MARKER.sub("", item) for line in marked for item in _NEXT_NUMBER.split(line)]
         elif listed := [line for line in lines if _SEPARATOR.search(line) and not line.endswith("!")]:
-            lines = listed
+            lines = listed if len(listed) > 1 else [_HEAD.sub("", listed[0])]
         items = [item for line in lines for item in _SEPARATOR.split(re.split(r"\*\*:|:\*\*|: ", line)[0])]
     bare = (" ".join(item.rstrip(" .。").strip(" *`\"'“”‘’「」").split()) for item in items)
     distinct: dict[str, str] = {}

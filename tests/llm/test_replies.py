@@ -1,6 +1,7 @@
 import pytest
 
 from docmill.llm.replies import BadReply, answer_in, json_in, list_in, unfenced
+from docmill.readers.vision.reader import read_figures
 
 
 @pytest.mark.parametrize(
@@ -65,6 +66,9 @@ def test_json_that_is_broken_ambiguous_or_cannot_be_stored_is_a_failure(reply):
         "1. sick leave 2. 3.5 days 3. 年假",
         "Sure, here they are:\n\n- **sick leave**: time off, when ill\n- 3.5 days\n- `年假`\n\nHope that helps!",
         "**Keywords:** sick leave; 3.5 days; Sick Leave; 年假",
+        "Schlüsselwörter: sick leave, 3.5 days, 年假",
+        "**Mots-clés :** sick leave, 3.5 days, 年假",
+        "主题词：sick leave，3.5 days，年假",
         "关键词：sick leave，3.5 days，年假",
         "```\nsick leave\n3.5 days\n年假\n```",
         '```json\n{"keywords": ["sick leave", "3.5 days", "年假"]}\n```',
@@ -85,3 +89,10 @@ def test_only_a_fence_around_the_whole_reply_is_taken_off():
     assert unfenced("```markdown\n# A\n```py\nx\n```\n```") == "# A\n```py\nx\n```"
     for content in ("```python\nx = 1\n```", "```\na\n```\ntext\n```\nb\n```"):
         assert unfenced(content) == content
+
+
+def test_the_word_for_no_figure_is_never_indexed():
+    chart = "A bar chart of the pump's flow at each speed. " * 3
+
+    assert read_figures("There is no figure on this page. NO_FIGURE").text == ""
+    assert read_figures(f"{chart}\n\n**NO_FIGURE**").text == chart.strip()

@@ -24,6 +24,7 @@ FIGURE_PROMPT = (
     f"labels and main figures. Write in the language of the page. {_MATERIAL} If there is none, reply with {NO_FIGURE}."
 )
 _PAGE_TOKENS = 3072
+_SENTENCE = 120
 
 
 class Seen(NamedTuple):
@@ -85,4 +86,8 @@ def read_reply(reply: str) -> Seen:
 
 def read_figures(reply: str) -> Seen:
     seen = read_reply(reply)
-    return Seen("", {}) if seen.text.lstrip("*`\"' ").startswith(NO_FIGURE) else seen
+    before, said, _ = seen.text.partition(NO_FIGURE)
+    if not said:
+        return seen
+    # A model may first say in a sentence of its own that there is none, or add the word to a real description.
+    return Seen("", {}) if len(before) < _SENTENCE else Seen(before.rstrip("*`\"' \n"), seen.metadata)
