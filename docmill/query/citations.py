@@ -7,10 +7,15 @@ NO_ANSWER = "NO_ANSWER"
 _LABEL = r"(?:\^|(?:passage|source|doc|document|ref|citation)s?[ :#]*)?"
 _NUMBERS = rf"{_LABEL}\d{{1,3}}(?:\s*(?:[,;，、–-]|and)\s*{_LABEL}\d{{1,3}})*"
 _CODE = r"```.*?```|`[^`\n]+`"
+# Passages count from 1, so `argv[0]`, `[0, 1]` and `[0-9]` are what the answer says.
+_FROM_ZERO = r"(?<=[a-z_])\[0\]|\[0\s*[,–-]\s*\d+\]"
+_PLACE = r"†[^\]】\n]{0,40}|[,:;]\s*(?:pp?\.?|pages?)\s*\d[\d ,–-]{0,20}"
 # In code, `rows[7]` is no citation.
 _CODE_OR_CITATION = re.compile(
-    rf"{_CODE}|(?P<space>[ \t]*)[\[【［]\s*(?P<numbers>{_NUMBERS})(?:†[^\]】\n]{{0,40}})?\s*[\]】］]", re.DOTALL | re.I
+    rf"{_CODE}|[ \t]*(?:{_FROM_ZERO})|(?P<space>[ \t]*)[\[【［]\s*(?P<numbers>{_NUMBERS})(?:{_PLACE})?\s*[\]】］]",
+    re.DOTALL | re.I,
 )
+_WITHIN_PLACE = re.compile(r"(?:†[^\]】\n]{0,40}|\bpp?)\Z", re.I)
 _CLOSED_CODE = re.compile(r"```.*?```|(?<!`)`[^`\n]+`", re.DOTALL)
 _OPEN_CODE = re.compile(r"```|`+[^`\n]*\Z")
 _OPENERS, _CLOSERS = "[【［", "]】］"
@@ -44,6 +49,8 @@ class CitationFilter:
 
     def __init__(self, known: Container[int]) -> None:
         self._known, self._held, self._started = known, "", False
+        self._letter = ""
+        """The letter just before what is held, which tells `argv[0]` from a citation."""
 
     def feed(self, piece: str, last: bool = False) -> str:
         self._held += piece
@@ -54,7 +61,10 @@ class CitationFilter:
             self._started = True
         end = len(self._held.rstrip()) if last else self._settled()
         ready, self._held = self._held[:end], self._held[end:]
-        return checked(ready, self._known, set())
+        shown = checked(self._letter + ready, self._known, set())[len(self._letter) :]
+        if ready:
+            self._letter = "a" if re.match("[a-z_]", ready[-1], re.I) else ""
+        return shown
 
     def _settled(self) -> int:
         prose = _CLOSED_CODE.sub(lambda code: "x" * len(code[0]), self._held)
@@ -65,7 +75,7 @@ class CitationFilter:
                 opened.append(at)
             elif character in _CLOSERS and opened:
                 opened.pop()
-            elif character in ".。":
+            elif character in ".。" and opened and not _WITHIN_PLACE.search(prose, opened[-1], at):
                 opened.clear()
         prose = prose[: opened[0] if opened else end]
         begun = next(size for size in reversed(range(len(NO_ANSWER))) if prose.endswith(NO_ANSWER[:size]))

@@ -18,6 +18,8 @@ def streamed(text, size):
         ("Both [1, 9] and [2-7][0].", "Both [1] and [2][3]."),
         ("十五天【2】，不是十天［8］。", "十五天[2]，不是十天。"),
         ("See [Passage 3], [source 12] and [^7].", "See [3], and."),
+        ("Yes [1, page 2], no [9, p. 4] and 【9†pump.pdf】.", "Yes [1], no and."),
+        ("Read argv[0], a share in [0, 1] or a digit [0-9] [2].", None),
         ("Odd [[9]9]!", "Odd!"),
         ("A stray ` mark [9]", "A stray ` mark"),
         ("Use `rows[9]` [1] since [2019], [a link](x).", None),
@@ -30,7 +32,10 @@ def test_only_citations_of_retrieved_passages_are_shown(text, shown, size):
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
-@given(st.lists(st.sampled_from(["[", "]", "1", "9", ", ", " ", "a", ".", "\n", "[9]", "【", "】"])), st.integers(1, 4))
+@given(
+    st.lists(st.sampled_from(["[", "]", "1", "9", ", ", " ", "a", ".", "\n", "[9]", "0", "p", "†", "【", "】"])),
+    st.integers(1, 4),
+)
 def test_the_stream_shows_the_final_text_wherever_it_is_cut(pieces, size):
     text = "A" + "".join(pieces)
 
