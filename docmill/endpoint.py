@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import ConfigDict, Field, field_validator
 
 from docmill.component import OPERATIONAL, Options
-from docmill.errors import DocmillError
+from docmill.errors import DocmillError, without_secrets
 
 if TYPE_CHECKING:
     from openai import APIError, OpenAI
@@ -61,7 +61,7 @@ class Endpoint(Options):
         """One line for an error of the `openai` library, with the key taken out of whatever the server said."""
         import openai
 
-        server = self._url()
+        server = self._shown()
         if isinstance(error, openai.APITimeoutError):
             return DocmillError(f"{server} did not answer within {self.timeout:g} s. Check it, or raise `timeout`.")
         if not isinstance(error, openai.APIStatusError):
@@ -82,6 +82,10 @@ class Endpoint(Options):
     def _url(self) -> str:
         return self.base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI
 
+    def _shown(self) -> str:
+        """`OPENAI_BASE_URL` may hold a login."""
+        return without_secrets(self._url())
+
     def _is_openai_account(self) -> bool:
         """Whether the user's `OPENAI_*` variables are meant for this server."""
         return self.base_url is None or self.base_url.rstrip("/") == _OPENAI
@@ -93,7 +97,9 @@ class Endpoint(Options):
         if (variable := self._variable()) is None:
             return _NO_KEY
         if not (key := os.environ.get(variable, "").strip()):
-            raise DocmillError(f"The environment variable {variable} is not set. Put the key for {self._url()} in it.")
+            raise DocmillError(
+                f"The environment variable {variable} is not set. Put the key for {self._shown()} in it."
+            )
         if not (key.isascii() and key.isprintable()):
             raise DocmillError(
                 f"The key in {variable} has a line break or a character that is not ASCII. Set it again."

@@ -1,5 +1,10 @@
 """The two kinds of error: one stops the run, the other costs one file."""
 
+import re
+from collections.abc import Sequence
+
+_USER_OR_QUERY = re.compile(r"(?<=://)[^/\s]*@|\?[^\s'\"]+")
+
 
 class DocmillError(Exception):
     """The command cannot go on. The message says what is wrong, where, and what to do."""
@@ -24,3 +29,10 @@ class BudgetReached(DocmillError):
     """The next LLM call would pass the user's budget. A sync then ends cleanly, and the next one resumes."""
 
     stage = "enriched_chunks"
+
+
+def without_secrets(text: str, secrets: Sequence[str] = ()) -> str:
+    """For a message: `secrets`, and each URL's login and query, are taken out."""
+    for secret in filter(None, secrets):
+        text = text.replace(secret, "***")
+    return _USER_OR_QUERY.sub("", text)

@@ -1,27 +1,19 @@
 """Lists and opens buckets and web pages. Errors are cleaned here, since they can quote a secret."""
 
 import io
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, BinaryIO
 from urllib.parse import unquote, urlsplit
 
-from docmill.errors import DocmillError
+from docmill.errors import DocmillError, without_secrets
 from docmill.hashing import digest
 from docmill.sources.listing import Listed, Listing, ignored
 
 _TIMES = ("LastModified", "last_modified", "mtime", "updated")
 _TAGS = ("ETag", "etag", "generation", "md5Hash", "Last-Modified")
-_USER_OR_QUERY = re.compile(r"(?<=://)[^/\s]*@|\?[^\s'\"]+")
-
-
-def without_secrets(text: str, secrets: Sequence[str] = ()) -> str:
-    for secret in filter(None, secrets):
-        text = text.replace(secret, "***")
-    return _USER_OR_QUERY.sub("", text)
 
 
 def url_path(url: str) -> str:

@@ -7,6 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 from docmill.embedders.openai import OpenAIEmbedder
+from docmill.endpoint import Endpoint
 from docmill.errors import DocmillError
 
 
@@ -140,3 +141,11 @@ def test_the_window_comes_from_the_model_its_tokenizer_or_the_config():
     assert OpenAIEmbedder().ruler().window == 8191
     assert OpenAIEmbedder(model="unknown").ruler().window == 512
     assert OpenAIEmbedder(model="unknown", window=2048).ruler().window == 2048
+
+
+def test_a_login_in_the_environments_address_is_never_shown(monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://ada:hunter2@127.0.0.1:9/v1")
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+
+    with pytest.raises(DocmillError, match=r"key for http://127\.0\.0\.1:9/v1"):
+        Endpoint().client()
