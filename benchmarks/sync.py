@@ -116,7 +116,7 @@ def compare(name, tools, repeats):
         ]
         row(tool, *(seconds or "fails" for seconds in times[tool]), round(median(runs[0].megabytes for runs in rounds)))
     if peers := [times[tool] for tool in tools if tool in PEERS]:
-        fastest = [min(filter(None, seconds)) for seconds in zip(*peers, strict=True)]
+        fastest = [min(filter(None, seconds), default=float("nan")) for seconds in zip(*peers, strict=True)]
         row(
             "fastest peer over docmill",
             *(peer / ours for peer, ours in zip(fastest, times["docmill"], strict=True)),

@@ -32,10 +32,6 @@ class Status(Record):
     paused: bool = False
     last_sync: SyncReport | None = None
 
-    @property
-    def ok(self) -> bool:
-        return not any(self.counts.get(state) for state in ("failed", "out_of_date", "held"))
-
 
 def status(project: Project) -> Status:
     store = project.store
