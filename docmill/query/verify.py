@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 
 from docmill.errors import DocmillError
-from docmill.hashing import digest
 from docmill.project import Project
 from docmill.records import Record
 from docmill.stages import write
@@ -16,7 +15,7 @@ from docmill.stages.listing import look
 from docmill.store import index
 from docmill.store.choices import Choices
 from docmill.store.files import Store
-from docmill.store.inventory import Inventory
+from docmill.store.inventory import Inventory, id_of
 from docmill.store.manifest import STAGES, Manifest
 
 _COMPARED = ["id", "fingerprint", "source", "text", "vector"]
@@ -125,7 +124,7 @@ def _source_faults(project: Project, raw_files: list[str]) -> tuple[dict[str, st
     """Messages by file id, and how many files the sources have."""
     found = look(project, Choices.read(project.store))
     listed = {
-        digest(name, file.path): (found.sources[name], file.path)
+        id_of(name, file.path): (found.sources[name], file.path)
         for name, listing in found.listings.items()
         for file in listing.files
         if not found.is_purged(found.sources[name].label(file.path))
@@ -139,13 +138,9 @@ def _source_faults(project: Project, raw_files: list[str]) -> tuple[dict[str, st
 
     def compared(rows: list[dict[str, str]]) -> Iterator[tuple[str, str]]:
         for row in rows:
-            if row["file_id"] not in listed:
+            if (file := listed.pop(row["file_id"], None)) is None:
                 yield row["file_id"], f"{row['source']} is indexed, but gone from its source."
-            elif (
-                (file := listed.pop(row["file_id"]))
-                and row["content_hash"]
-                and row["content_hash"] != content_hash(*file)
-            ):
+            elif row["content_hash"] and row["content_hash"] != content_hash(*file):
                 yield row["file_id"], f"{row['source']} has changed since it was indexed, or cannot be opened."
 
     with ThreadPoolExecutor(4) as threads:

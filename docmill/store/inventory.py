@@ -10,6 +10,11 @@ from docmill.store.files import Store
 NAME = "inventory.json"
 
 
+def id_of(source_name: str, path: str) -> str:
+    """A file's identity. `path` is exactly as the source spells it."""
+    return digest(source_name, path)
+
+
 class Entry(NamedTuple):
     source_name: str
     path: str
@@ -31,7 +36,7 @@ class Entry(NamedTuple):
 
     @property
     def file_id(self) -> str:
-        return digest(self.source_name, self.path)
+        return id_of(self.source_name, self.path)
 
 
 @dataclass(frozen=True)
