@@ -14,7 +14,7 @@ from docmill.errors import DocmillError
 
 
 class _Lines(io.RawIOBase):
-    """Standard output, for lines that have to be changed on their way. An export writes whole ones."""
+    """Standard output, for lines that have to be changed on their way. An export of JSON writes one at a time."""
 
     def __init__(self, as_array: bool) -> None:
         self._as_array, self._before = as_array, "["
@@ -49,6 +49,8 @@ def export(kind: str, out: str | None, **options: Any) -> None:
         if wants_json():
             return say_json({"out": out, "chunks": count})
         return note(f"Wrote {counted(count, 'chunk')} to {out}.") if sys.stderr.isatty() else None
+    if options["append"]:
+        raise DocmillError("--append adds to a file. Name it with --out.")
     if (kind == "parquet" and sys.stdout.isatty()) or (wants_json() and kind in ("parquet", "text")):
         raise DocmillError(f"The format {kind} cannot be shown here. Name a file with --out.")
     changed = wants_json() or sys.stdout.isatty()

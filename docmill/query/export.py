@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, BinaryIO, TypedDict, Unpack, get_args
 
 from pydantic_core import to_json
 
@@ -57,16 +57,13 @@ def export(
     with _opened(out, options.get("append", False)) as file:
         if format == "parquet":
             return _parquet(parts, file)
-        render: Callable[[dict[str, Any]], str] = {
-            "jsonl": _json,
-            "haystack": _haystack,
-            "text": lambda row: _text(row, project.config.formatter, options.get("mode") or "none"),
-        }[format]
         count = 0
-        for row in (row for part in parts for row in as_dicts(part)):
-            marker = _marker(count, row) if options.get("markers") else ""
-            file.write(f"{marker}{render(row)}\n".encode())
-            count += 1
+        for part in parts:
+            if format == "text":
+                file.write(_text(part, count, project.config.formatter, options).encode())
+            else:
+                file.writelines(f"{line}\n".encode() for line in map(_LINES[format], as_dicts(part)))
+            count += part.num_rows
         return count
 
 
@@ -91,6 +88,8 @@ def _check(format: str, options: Mapping[str, Any]) -> None:
             raise DocmillError(f"There is no option `{name}`. There are: {', '.join(ExportOptions.__annotations__)}.")
         if value and format not in _ONLY_FOR.get(name, FORMATS):
             raise DocmillError(f"`{name}` applies to {' and '.join(_ONLY_FOR[name])}, not to the format {format}.")
+    if (mode := options.get("mode")) and mode not in get_args(Mode):
+        raise DocmillError(f"There is no export mode {mode!r}. There are: {', '.join(get_args(Mode))}.")
 
 
 def _columns(format: str, options: ExportOptions) -> Sequence[str]:
@@ -99,8 +98,8 @@ def _columns(format: str, options: ExportOptions) -> Sequence[str]:
     if format == "parquet":
         return list(SCHEMAS["vector_rows"].names)
     if format == "text":
-        shown = "embedded_text" if options.get("mode") == "embed" else "text"
-        return (shown, "path", "page", "page_end", "metadata")
+        shown = {"none": ["text"], "embed": ["embedded_text"]}.get(options.get("mode") or "none")
+        return [*(shown or ("text", "path", "metadata")), *(("page", "page_end") if options.get("markers") else ())]
     return (*FIELDS, *_VECTORS) if format == "haystack" or options.get("vectors") else FIELDS
 
 
@@ -117,15 +116,22 @@ def _haystack(row: dict[str, Any]) -> str:
     return _json({"id": row["id"], "content": row["text"], "meta": with_place(row), **vectors})
 
 
-def _text(row: dict[str, Any], formatter: Formatter, mode: Mode) -> str:
-    if mode == "embed":
-        return f"{row['embedded_text']}\n"
-    return formatter.for_path(row["path"]).render(row["text"], row["metadata"], mode) + "\n"
+_LINES = {"jsonl": _json, "haystack": _haystack}
 
 
-def _marker(number: int, row: dict[str, Any]) -> str:
-    pages = f", pages:[{row['page']},{row['page_end']}]" if row["page"] else ""
-    return f"### Doc: {number}{pages}\n"
+def _text(part: "pa.Table", first: int, formatter: Formatter, options: ExportOptions) -> str:
+    texts: list[Any]
+    if (mode := options.get("mode")) in ("all", "inference"):
+        texts = [formatter.for_path(row["path"]).render(row["text"], row["metadata"], mode) for row in as_dicts(part)]
+    else:
+        texts = part[0].to_pylist()
+    if options.get("markers"):
+        pages = zip(texts, part["page"].to_pylist(), part["page_end"].to_pylist(), strict=True)
+        texts = [
+            f"### Doc: {number}{f', pages:[{page},{last}]' if page else ''}\n{text}"
+            for number, (text, page, last) in enumerate(pages, first)
+        ]
+    return "\n\n".join([*texts, ""])
 
 
 def _parquet(parts: Iterable["pa.Table"], file: BinaryIO) -> int:
@@ -151,18 +157,27 @@ def _opened(out: str | os.PathLike[str] | BinaryIO, append: bool) -> Iterator[Bi
         # A pipe or a device can be neither replaced nor cut back.
         with open(out, "wb") as file:
             yield file
-    elif append:
-        before = os.path.getsize(out) if os.path.exists(out) else 0
-        try:
-            with open(out, "ab") as file:
-                yield file
-        except BaseException:
-            if os.path.exists(out):
-                os.truncate(out, before)
-            raise
+    elif append and os.path.exists(out):
+        with _appending(out) as file:
+            yield file
     else:
         with _replacing(Path(os.path.realpath(out))) as draft:
             yield draft
+
+
+@contextmanager
+def _appending(target: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    before = os.path.getsize(target)
+    try:
+        with open(target, "a+b") as file:
+            file.seek(max(before - 1, 0))
+            # Editors often leave the last line open, and the first new one would become part of it.
+            if file.read(1) not in (b"", b"\n"):
+                file.write(b"\n")
+            yield file
+    except BaseException:
+        os.truncate(target, before)
+        raise
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import re
 
 import duckdb
 import pyarrow.parquet as pq
@@ -99,6 +100,9 @@ def test_a_failed_export_leaves_the_file_as_it_was(copied, tmp_path, append):
     with pytest.raises(DocmillError, match="is gone"):
         copied.export(file, append=append)
 
+    with pytest.raises(DocmillError, match="is gone"):
+        copied.export(folder / "new.jsonl", append=append)
+
     assert (list(folder.iterdir()), file.read_text()) == ([file], "old\n")
 
 
@@ -113,7 +117,12 @@ def test_an_export_outlives_a_sync_that_replaces_its_files(copied):
 
 @pytest.mark.parametrize(
     ("format", "options", "message"),
-    [("csv", {}, "no export format"), ("parquet", {"append": True}, "applies to"), ("text", {"pth": "x"}, "no option")],
+    [
+        ("csv", {}, "no export format"),
+        ("parquet", {"append": True}, "applies to"),
+        ("text", {"pth": "x"}, "no option"),
+        ("text", {"mode": "embedded"}, "no export mode"),
+    ],
 )
 def test_wrong_options_are_refused(synced, format, options, message):
     with pytest.raises(DocmillError, match=message):
@@ -134,3 +143,23 @@ def test_without_an_index_no_file_is_written(corpus, tmp_path):
     with pytest.raises(DocmillError, match="docmill sync"):
         corpus.export(tmp_path / "out.jsonl")
     assert not (tmp_path / "out.jsonl").exists()
+
+
+def test_appending_to_a_file_whose_last_line_is_open_keeps_both_lines(synced, tmp_path):
+    (file := tmp_path / "out.jsonl").write_text('{"mine": 1}')
+
+    synced.export(file, append=True)
+
+    assert [json.loads(line) for line in file.read_bytes().splitlines()] == [{"mine": 1}, *synced.chunks()]
+
+
+def test_markers_count_on_across_shards(synced):
+    numbers = re.findall(r"^### Doc: (\d+)", exported(synced, "text", markers=True, mode="all"), re.MULTILINE)
+
+    assert list(map(int, numbers)) == list(range(synced.status().chunks))
+
+
+def test_append_with_no_file_is_refused(synced, cli):
+    result = cli("export", "--project", synced.folder, "--append")
+
+    assert (result.returncode, result.stdout) == (2, "") and "--out" in result.stderr
