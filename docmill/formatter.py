@@ -84,6 +84,10 @@ class Formatter(Component, _Templates):
                 return self.model_copy(update={**rule.model_dump(exclude={"match"}, exclude_none=True), "rules": ()})
         return self
 
+    def withheld(self, source: str) -> set[str]:
+        """The keys of a hit that no LLM may see. A `source` may or may not start with its source's name."""
+        return {key for path in (source, source.split("/", 1)[-1]) for key in self.for_path(path).inference_exclude}
+
     def render(self, text: str, metadata: Metadata, mode: Mode = "all") -> str:
         return self._joined(self._entries(metadata, mode), text)
 

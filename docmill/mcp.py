@@ -63,7 +63,8 @@ def server(corpus: Corpus) -> MCPServer:
         """
         with _explained():
             hits = corpus.search(query, k, mode, path=path, format=format, where=where)
-        return [replace(hit, copies=hit.copies[:MOST_COPIES]) for hit in hits]
+            formatter = corpus.project.config.formatter
+        return [_for_model(hit, formatter.withheld(hit.source)) for hit in hits]
 
     @app.tool(annotations=read_only)
     def read_document(
@@ -90,9 +91,16 @@ def server(corpus: Corpus) -> MCPServer:
         """List the documents in the index."""
         with _explained():
             found = list(islice(corpus.documents(path=path, format=format, where=where), offset, offset + limit + 1))
-        return Listing(documents=found[:limit], next_offset=offset + limit if len(found) > limit else None)
+            formatter = corpus.project.config.formatter
+        shown = [replace(file, title=None) if "title" in formatter.withheld(file.source) else file for file in found]
+        return Listing(documents=shown[:limit], next_offset=offset + limit if len(found) > limit else None)
 
     return app
+
+
+def _for_model(hit: Hit, withheld: set[str]) -> Hit:
+    metadata = {key: value for key, value in hit.metadata.items() if key not in withheld}
+    return replace(hit, metadata=metadata, copies=hit.copies[:MOST_COPIES])
 
 
 @contextmanager

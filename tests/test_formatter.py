@@ -72,3 +72,10 @@ def test_a_rule_overrides_only_what_it_names_for_its_files():
 
     assert formatter.for_path("x/a.json").embedded(CHUNK, {}, WORDS) == "team=Sales\n\nTravel\nBook trains."
     assert formatter.for_path("x/a.md").embedded(CHUNK, {}, WORDS) == CHUNK.plain
+
+
+@pytest.mark.parametrize("source", ["hr/pay.md", "docs/hr/pay.md"])
+def test_a_rule_withholds_keys_whether_or_not_a_hit_starts_with_its_source_s_name(source):
+    formatter = Formatter(rules=[{"match": ["/hr/"], "inference_exclude": ["salary"]}])
+
+    assert (formatter.withheld(source), formatter.withheld("docs/menu.md")) == ({"salary"}, set())

@@ -5,7 +5,7 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
-from docmill import mcp
+from docmill import Corpus, mcp
 
 
 def call(corpus, tool, **arguments):
@@ -86,3 +86,19 @@ def test_a_hit_names_only_a_few_of_its_copies(corpus, docs):
     (hit,) = call(corpus, "search", query="beekeepers").structured_content["result"]
 
     assert hit["copies"] == [f"docs/{number:02}.md" for number in range(1, mcp.MOST_COPIES + 1)]
+
+
+@pytest.mark.parametrize(
+    "formatter",
+    [
+        {"inference_exclude": ["author", "title"]},
+        {"rules": [{"match": ["/note.md", "*.pdf"], "inference_exclude": ["author", "title"]}]},
+    ],
+)
+def test_metadata_that_no_llm_may_see_is_not_served(synced, formatter):
+    corpus = Corpus(synced.folder, formatter=formatter)
+
+    (hit,) = call(corpus, "search", query="tags", path="note.md").structured_content["result"]
+    (manual,) = call(corpus, "list_documents", format="pdf").structured_content["documents"]
+
+    assert ("author" in hit["metadata"], hit["metadata"]["page"], manual["title"]) == (False, "cover", None)
