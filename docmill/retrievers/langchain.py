@@ -3,7 +3,7 @@
 from typing import Any
 
 from docmill.corpus import Corpus, Place
-from docmill.query.rows import with_place
+from docmill.retrievers.metadata import flattened
 
 try:
     from langchain_core.documents import Document
@@ -28,9 +28,7 @@ class DocmillRetriever(BaseRetriever):
         # LangChain hands its own `verbose` on with the caller's options.
         options.pop("verbose", None)
         hits = self.corpus.search(query, **{**self.options, **options})
-        return [
-            Document(hit.text, id=hit.id, metadata={**with_place(hit.to_dict()), "score": hit.score}) for hit in hits
-        ]
+        return [Document(hit.text, id=hit.id, metadata=flattened(hit)) for hit in hits]
 
     async def _aget_relevant_documents(self, query: str, *, run_manager: Any, **options: Any) -> list[Document]:
         # The inherited method takes no options.

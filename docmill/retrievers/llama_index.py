@@ -4,8 +4,8 @@ import asyncio
 from typing import Any
 
 from docmill.corpus import Corpus, Place
-from docmill.query.rows import with_place
 from docmill.records import Hit
+from docmill.retrievers.metadata import flattened
 
 try:
     from llama_index.core.retrievers import BaseRetriever
@@ -30,7 +30,7 @@ class DocmillRetriever(BaseRetriever):
         return await asyncio.to_thread(self._retrieve, query_bundle)
 
     def _node(self, hit: Hit) -> NodeWithScore:
-        metadata = with_place(hit.to_dict())
+        metadata = flattened(hit)
         # LlamaIndex puts every key into prompts unless told otherwise, also those that the formatter keeps out.
         hidden = [key for key in metadata if key not in ("source", "place")]
         node = TextNode(

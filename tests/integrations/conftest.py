@@ -13,6 +13,7 @@ NOTE = """\
 ---
 author: Ada
 page: cover
+score: high
 ---
 # </title><script>document.title = 'run'</script>
 

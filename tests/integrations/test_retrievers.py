@@ -58,3 +58,18 @@ def test_a_missing_framework_gives_the_install_line(monkeypatch, module, needs, 
 
     with pytest.raises(ImportError, match=rf"pip install 'docmill\[{extra}\]'"):
         importlib.import_module(f"docmill.retrievers.{module}")
+
+
+def test_neighbours_and_a_document_s_own_score_reach_both_frameworks(synced):
+    from docmill.retrievers import langchain, llama_index
+
+    def metadata(**options):
+        (document,) = langchain.DocmillRetriever(synced, k=1, **options).invoke(QUERY)
+        (node,) = llama_index.DocmillRetriever(synced, k=1, **options).retrieve(QUERY)
+        assert node.metadata == document.metadata
+        return document.metadata
+
+    (hit,), found = synced.search(QUERY, 1, neighbours=1), metadata(neighbours=1)
+
+    assert found["before"] + found["after"] == [near.text for near in hit.before + hit.after] != []
+    assert metadata(path="note.md")["metadata_score"] == "high"
