@@ -5,11 +5,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, field_validator
 
-from docmill.component import OPERATIONAL
 from docmill.errors import DocmillError
 from docmill.writers.base import Row, Stamp, Writer
 
@@ -39,7 +38,8 @@ _ESCAPED_NUL = re.compile(r"(\\\\)|\\u0000")
 class PgvectorWriter(Writer):
     """A table in Postgres, which it creates. It needs the `pgvector` extra."""
 
-    url_env: Annotated[str, OPERATIONAL] = "DOCMILL_PGVECTOR_URL"
+    # Part of the fingerprint: it alone tells two databases' writers apart, of which one may be behind.
+    url_env: str = "DOCMILL_PGVECTOR_URL"
     """The environment variable that holds the connection string, such as `postgresql://user:password@host/db`."""
     table: str = Field(default="docmill_chunks", pattern=r"^([a-z_][a-z0-9_]{0,62}\.)?[a-z_][a-z0-9_]{0,62}$")
     """`name` or `schema.name`, in lower case. A table that docmill did not create is refused."""

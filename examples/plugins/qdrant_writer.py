@@ -4,6 +4,8 @@ import os
 from contextlib import closing
 from uuid import UUID
 
+from pydantic import field_validator
+
 from docmill import DocmillError, Writer
 
 MARK = {"kept_by": "docmill"}
@@ -13,6 +15,14 @@ class QdrantWriter(Writer):
     location: str = "http://127.0.0.1:6333"
     """A server's URL, or the absolute path of a folder for Qdrant's local mode."""
     collection: str = "docmill_chunks"
+
+    @field_validator("location")
+    @classmethod
+    def _is_one_place(cls, location):
+        # "localhost:6333" would become a folder of that name, wherever the command was started.
+        if "://" not in location and not os.path.isabs(location):
+            raise ValueError("must be a URL such as http://127.0.0.1:6333, or a folder's absolute path")
+        return location
 
     def stored(self):
         with self._client() as client:

@@ -1,4 +1,5 @@
 import json
+import os
 from typing import ClassVar
 from zlib import crc32
 
@@ -119,6 +120,14 @@ def test_qdrant_searches_the_sparse_column_and_spares_another_s_collection(copie
         assert client.get_collection("theirs").config.params.vectors.size == 2
 
 
+@pytest.mark.parametrize("location", ["localhost:6333", "qdrant"])
+def test_qdrant_refuses_a_location_that_would_become_a_stray_folder(location, example_plugins):
+    from qdrant_writer import QdrantWriter
+
+    with pytest.raises(ValueError, match="must be a URL"):
+        QdrantWriter(location=location)
+
+
 def test_a_failure_in_the_middle_of_a_file_is_resumed_and_holds_up_no_other_store(copied, monkeypatch):
     monkeypatch.setattr(mirror, "BATCH", 1)
     corpus = Corpus(copied.folder, writers=[Listed(), Listed(name="two")])
@@ -233,3 +242,23 @@ def test_pgvector_leaves_a_table_that_is_not_ours(copied, db):
     with pytest.raises(DocmillError, match="orders was not made by docmill"):
         written(Corpus(copied.folder, writers=[{"use": "pgvector", "table": "public.orders"}]))
     assert db.execute("SELECT * FROM orders").fetchall() == [{"file_id": "a", "fingerprint": "b"}]
+
+
+@pytest.mark.slow
+def test_pgvector_resumes_a_second_database_that_missed_an_edit(copied, db, monkeypatch):
+    import psycopg
+
+    db.execute("CREATE DATABASE second")
+    monkeypatch.setenv("SECOND", url := os.environ["DOCMILL_PGVECTOR_URL"].removesuffix("postgres") + "second")
+    corpus = Corpus(copied.folder, writers=[{"use": "pgvector"}, {"use": "pgvector", "url_env": "SECOND"}])
+    corpus.sync()
+    (corpus.folder / "docs" / "note.md").write_text("Edited.")
+    monkeypatch.delenv("SECOND")
+    with pytest.raises(DocmillError, match="SECOND"):
+        corpus.sync()
+
+    monkeypatch.setenv("SECOND", url)
+    corpus.sync()
+
+    with psycopg.connect(url, row_factory=db.row_factory) as second:
+        assert contents(table(second)) == indexed(corpus)
