@@ -1,5 +1,6 @@
 """Downloads all that a config would download on first use. It reads no document and calls no LLM."""
 
+from docmill.enrichers import uses_llm
 from docmill.errors import DocmillError
 from docmill.llm.tokens import likely_counter
 from docmill.project import Project
@@ -20,7 +21,9 @@ def fetch(project: Project) -> list[str]:
         load_reranker(config.search.reranker)
         ready.append(f"the reranker {config.search.reranker}")
     if config.llm:
-        if problem := likely_counter(config.llm.model)[1]:
-            raise DocmillError(problem)
-        ready.append(f"the vocabulary that counts tokens for {config.llm.model}")
+        callers = (config.llm, *(e for e in config.enrichers if uses_llm(e, config.llm)), *project.router.visions)
+        for model in dict.fromkeys(caller.model or config.llm.model for caller in callers):
+            if problem := likely_counter(model)[1]:
+                raise DocmillError(problem)
+            ready.append(f"the vocabulary that counts tokens for {model}")
     return ready

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from docmill import Corpus
+
 # Records the state of the switch at the moment when onnxruntime, which reads it once, is first imported.
 WATCHED = """
 import os, sys
@@ -47,3 +49,11 @@ def test_a_fetched_folder_serves_a_machine_that_opens_no_connection(cli, project
 
     assert (synced.returncode, found.returncode) == (0, 0), synced.stderr + found.stderr
     assert found.json[0]["source"] == "docs/database-guide.md"
+
+
+def test_fetch_gets_the_vocabulary_of_an_enricher_s_own_model(project):
+    llm = {"base_url": "http://127.0.0.1/v1", "model": "local"}
+
+    ready = Corpus(project, llm=llm, enrichers=[{"use": "summary", "model": "gpt-4o"}, {"use": "context"}]).fetch()
+
+    assert [line.rpartition(" ")[2] for line in ready if "vocabulary" in line] == ["local", "gpt-4o"]
