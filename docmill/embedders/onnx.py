@@ -1,5 +1,6 @@
 """The default embedder: a Hugging Face model's ONNX file on onnxruntime."""
 
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -9,10 +10,10 @@ from pydantic import Field
 from docmill.component import OPERATIONAL
 from docmill.cores import usable_cores
 from docmill.embedders.files import ModelName, first_in, folder_with, local_folder
-from docmill.embedders.loading import once
 from docmill.embedders.local import LocalEmbedder
 from docmill.embedders.tokenizer import Tokenizer, load_tokenizer
 from docmill.errors import DocmillError
+from docmill.once import once
 
 if TYPE_CHECKING:
     from docmill.embedders.base import Vectors
@@ -85,9 +86,20 @@ class OnnxEmbedder(LocalEmbedder):
         if len(texts) == 1:
             return [vector(texts[0])]
         # The short ones go last, so that all cores finish together.
-        longest_first = sorted(set(texts), key=len, reverse=True)
-        with ThreadPoolExecutor(self._threads()) as threads:
-            vectors = dict(zip(longest_first, threads.map(vector, longest_first), strict=True))
+        longest_first, vectors = iter(sorted(set(texts), key=len, reverse=True)), dict[str, "Vectors"]()
+
+        def work() -> None:
+            # Each thread helps itself. A task for each text would wake the caller as often.
+            for text in longest_first:
+                vectors[text] = vector(text)
+
+        with ThreadPoolExecutor(count := self._threads()) as threads:
+            try:
+                for worker in [threads.submit(work) for _ in range(count)]:
+                    worker.result()
+            finally:
+                # After Ctrl-C or an error the threads must find nothing left.
+                deque(longest_first, maxlen=0)
         return [vectors[text] for text in texts]
 
     def _output(self, names: list[str]) -> str:

@@ -9,10 +9,10 @@ from pydantic import Field
 
 from docmill.component import OPERATIONAL
 from docmill.embedders.files import SETTINGS, ModelName, folder_with
-from docmill.embedders.loading import once
 from docmill.embedders.local import LocalEmbedder
 from docmill.embedders.tokenizer import Tokenizer, load_tokenizer
 from docmill.errors import DocmillError
+from docmill.once import once
 
 if TYPE_CHECKING:
     from docmill.embedders.base import Vectors

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from docmill.embedders.files import SETTINGS, folder_with
-from docmill.embedders.loading import once
 from docmill.embedders.settings import Settings, read_settings
 from docmill.errors import DocmillError
+from docmill.once import once
 
 
 @dataclass(frozen=True, slots=True)

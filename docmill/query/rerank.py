@@ -6,9 +6,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from docmill.embedders.loading import once
 from docmill.embedders.sentence_transformers import weights_folder
 from docmill.errors import DocmillError
+from docmill.once import once
 from docmill.query.finder import Finder
 from docmill.query.fusion import Pool
 

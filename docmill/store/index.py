@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from docmill.hashing import digest
 from docmill.store.files import Store
+from docmill.store.lance import library
 from docmill.store.manifest import Table
 
 if TYPE_CHECKING:
@@ -64,13 +65,11 @@ def build(store: Store, layout: str, parts: Iterable["pa.Table"]) -> Table | Non
 
 def update(store: Store, table: Table, stale_files: Sequence[str], parts: Iterable["pa.Table"]) -> Table:
     """Replaces files' rows. Searchers stay on `table`'s version until a manifest names the new one."""
-    from lancedb.expr import col
-
     lance = _connect(store).open_table(table.name)
     if lance.version != table.version:
         lance.restore(table.version)
     if stale_files:
-        lance.delete(col("file_id").isin(stale_files))
+        lance.delete(library().expr.col("file_id").isin(stale_files))
     batches = _batches(parts)
     if (first := next(batches, None)) is not None:
         lance.add(_reader(first, batches))
@@ -93,14 +92,6 @@ def drop_all_but(store: Store, tables: Iterable[Table | None]) -> None:
 
 def _folder(name: str) -> str:
     return f"{FOLDER}/{name}.lance"
-
-
-def library() -> Any:
-    os.environ.setdefault("LANCEDB_LOG", "error")
-    os.environ.setdefault("LANCE_LOG", "error")
-    import lancedb
-
-    return lancedb
 
 
 def _connect(store: Store) -> Any:
