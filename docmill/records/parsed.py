@@ -28,6 +28,10 @@ class Block(Record):
     continues: bool = False
     """It carries on the block before it, as the part of a table that lies on the next page does."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        # Every block crosses from a parsing process, and a dataclass's own way looks up its fields each time.
+        return Block, (self.kind, self.start, self.end, self.headings, self.page, self.box, self.place, self.continues)
+
 
 @dataclass(frozen=True, slots=True)
 class Section(Record):

@@ -4,6 +4,7 @@ import os
 import stat
 import time
 from collections.abc import Callable
+from itertools import accumulate
 from typing import BinaryIO
 
 from docmill.sources.listing import Listed, Listing, ignored
@@ -42,11 +43,13 @@ def single(file: str) -> Listing:
 
 
 def open_file(root: str, path: str) -> BinaryIO:
-    real = os.path.realpath(os.path.join(root, path))
+    steps = list(accumulate(path.split("/"), "{}/{}".format, initial=root))
     # Checked again here, because a file can be swapped for a link after it was listed.
-    if not _inside(real, root):
+    # Resolving costs more than reading a small file, so it is spared where it can be. A junction is no link.
+    may_leave = os.name == "nt" or any(map(os.path.islink, steps))
+    if may_leave and not _inside(os.path.realpath(steps[-1]), root):
         raise PermissionError("it is a link that leads out of the source")
-    return open(real, "rb")
+    return open(steps[-1], "rb")
 
 
 def _described(entry: os.DirEntry[str], path: str, root: str, now: int) -> list[Listed]:

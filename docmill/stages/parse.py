@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import pyarrow as pa
@@ -14,6 +15,8 @@ from docmill.store import parses
 from docmill.store.schemas import PARSE, from_rows, where
 
 Row = dict[str, Any]
+# A file's keys are asked for at each turn, since they change if the file does while it is read.
+_key = lru_cache(maxsize=8192)(digest)
 
 
 def parse(task: Task) -> pa.Table:
@@ -72,10 +75,10 @@ def _keys(task: Task, file: Row, usual: bool = False) -> tuple[str, str]:
     entry, project = task.files[file["file_id"]], task.pipeline.project
     if file["error"]:
         return (digest(file["error"]),) * 2
-    key = digest(file["content_hash"], project.router.key(entry.path, file["mime_type"]))
+    key = _key(file["content_hash"], project.router.key(entry.path, file["mime_type"]))
     if not usual and (vision := project.router.vision_for(entry.path, file["mime_type"])):
         key = digest(key, project.router.vision_recipe(vision))
-    return key, digest(key, task.limits, entry.attempt)
+    return key, _key(key, task.limits, entry.attempt)
 
 
 def _parse_row(keys: tuple[str, str], outcome: Parsed | FileError) -> Row:
