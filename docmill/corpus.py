@@ -15,7 +15,7 @@ from docmill.errors import BudgetReached, DocmillError
 from docmill.project import Project
 from docmill.records import Hit, Parsed, SyncReport
 from docmill.stages import sync, write
-from docmill.stages.inventory import survey
+from docmill.stages.inventory import Survey, survey
 from docmill.stages.listing import Request
 from docmill.stages.pipeline import Pipeline, Progress
 from docmill.store.choices import Choices
@@ -99,18 +99,22 @@ class Corpus:
             pipeline.take_inventory()
             return sync.report(pipeline, started)
 
-        if until not in ("inventory", "raw_files"):
-            # They start on the other cores while this one imports Dagster.
-            pipeline.pool.start(pipeline.survey.fresh)
-        from etl_assets import runs
+        from docmill.stages.ahead import Ahead
 
-        todo = [] if until == "inventory" else project.unbuilt(inventory, until if until in STAGES else STAGES[-1])
+        stages = STAGES[: sync.ASSETS.index(until)]
+        if "parsed_documents" in stages:
+            pipeline.pool.start(pipeline.survey.fresh)
+        # Saved now, since the first shard is begun while Dagster is imported.
+        pipeline.survey = Survey(pipeline.take_inventory().inventory)
         try:
-            runs.sync(pipeline, inventory, todo, until)
+            with Ahead(pipeline, project.unbuilt(inventory, stages[-1]) if stages else [], stages) as ahead:
+                from etl_assets import runs
+
+                runs.sync(pipeline, inventory, ahead.run_ids, until)
         except BudgetReached as stop:
             pipeline.warnings.append(str(stop))
             if until == "search_index":
-                runs.sync(pipeline, inventory, [])
+                runs.sync(pipeline, inventory, {})
             return sync.report(pipeline, started, stop.stage)
         return sync.report(pipeline, started, None if until == "search_index" else until)
 

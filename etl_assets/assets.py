@@ -119,7 +119,10 @@ def _stage(stage: str, context: dg.AssetExecutionContext, pipeline: Pipeline, na
     try:
         # Where runs go one at a time anyway, a command waits for the step and does not pay for the same work again.
         with project.locked() if is_own(project, context.instance) else nullcontext():
-            output = shard.run(pipeline, stage, context.partition_key, context.run.run_id)
+            if pipeline.ahead:
+                output = pipeline.ahead.output(stage, context.partition_key)
+            else:
+                output = shard.run(pipeline, stage, context.partition_key, context.run.run_id)
     except BudgetReached as stop:
         # It is no failure, so that nothing retries it. With no output, the steps after this one are skipped.
         notes = {syncs.STOPPED_AT: stop.stage, **_warned(context, [str(stop)])}

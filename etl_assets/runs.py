@@ -4,7 +4,7 @@ import signal
 import time
 import uuid
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
@@ -14,8 +14,8 @@ from dagster._core.errors import DagsterExecutionInterruptedError
 from docmill.errors import BudgetReached
 from docmill.stages.pipeline import Pipeline
 from docmill.stages.sync import ASSETS
-from docmill.store import index
 from docmill.store.inventory import Inventory
+from docmill.store.lance import library
 from docmill.store.manifest import STAGES
 from etl_assets import checks, dispatch, partitions, syncs
 from etl_assets.assets import build_assets
@@ -30,28 +30,31 @@ _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 warnings.filterwarnings("ignore", "coroutine 'BaseEventLoop.shutdown_asyncgens' was never awaited")
 
 
-def sync(pipeline: Pipeline, inventory: Inventory, todo: Sequence[str], until: str = ASSETS[-1]) -> None:
-    """The first run also takes the inventory, and the last also publishes. The caller holds the project's lock."""
+def sync(pipeline: Pipeline, inventory: Inventory, todo: Mapping[str, str], until: str = ASSETS[-1]) -> None:
+    """`todo` has each shard's run id. The first run also takes the inventory, and the last also publishes.
+
+    The caller holds the project's lock.
+    """
     project, assets = pipeline.project, ASSETS[: ASSETS.index(until) + 1]
     if until == ASSETS[-1] and project.config.writers:
         assets += (WRITERS,)
     job = _job(pipeline)
     with open_instance(project) as instance, ThreadPoolExecutor(1) as background:
         if todo and "search_index" in assets:
-            # It takes a second, which this process would otherwise spend waiting for the parsers.
-            background.submit(index.library)
+            # This process would otherwise spend that time waiting for the parsers.
+            background.submit(library)
         if is_own(project, instance):
             dispatch.fail_lost(instance, dispatch.abandoned_by_commands(instance), "Its `docmill sync` was killed.")
         prune(project, instance)
         partitions.register(instance, NAMES, inventory, drop=True)
         pipeline.progress("shards", 0, len(todo))
         due = time.monotonic() + dispatch.EARLY_SECONDS
-        for number, shard in enumerate(todo or [None], 1):
+        for number, (shard, run_id) in enumerate(todo.items() or [(None, str(uuid.uuid4()))], 1):
             is_last = number >= len(todo)
             selected = dict.fromkeys(STAGES, shard is not None)
             selected |= {"inventory": number == 1, "search_index": is_last or time.monotonic() > due, WRITERS: is_last}
             spent = pipeline.counts["search_index"]["seconds"]
-            pipeline.run_ids.append(run_id := str(uuid.uuid4()))
+            pipeline.run_ids.append(run_id)
             _run(job, instance, pipeline, run_id, shard, (asset for asset in assets if selected[asset]))
             if selected["search_index"]:
                 spent = pipeline.counts["search_index"]["seconds"] - spent

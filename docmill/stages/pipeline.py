@@ -17,10 +17,14 @@ from docmill.store.inventory import Entry
 if TYPE_CHECKING:
     from docmill.llm.client import Client
     from docmill.readers.pool import Pool
+    from docmill.stages.ahead import Ahead
     from docmill.store.cache import Cache
 
 Progress = Callable[[str, int, int], None]
-"""Called with a stage's name, how many more items are done, and how many more there are to do."""
+"""Called with a stage's name, how many more items are done, and how many more there are to do.
+
+Two stages can be at work at once, each calling it from its own thread.
+"""
 
 
 class Pipeline:
@@ -37,6 +41,10 @@ class Pipeline:
         """By stage, summed over shards."""
         self.downloads: dict[Entry, bytes] = {}
         """One shard's remote files, so that hashing and parsing fetch each once."""
+        self.ahead: Ahead | None = None
+        """Set while this process runs a whole sync, and so knows which shard comes next."""
+        self.stopping = False
+        """Tells a stage on another thread to give up."""
         self.run_ids: list[str] = []
         self.warnings: list[str] = []
         """What the user has to know of, although the sync went on."""

@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Collection, Mapping
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, BinaryIO
@@ -74,6 +75,8 @@ class Task:
         return todo
 
     def advance(self, done: int = 0, more: int = 0) -> None:
+        if self.pipeline.stopping:
+            raise CancelledError
         self.pipeline.progress(self.stage, done, more)
 
 
