@@ -118,3 +118,21 @@ def test_a_growing_table_gets_a_vector_index_that_finds_what_a_scan_finds(tmp_pa
     assert (
         np.mean([c.score >= tenth - 1e-5 for query, tenth in tenths for c in finder.nearest(query).best[:10]]) >= 0.95
     )
+
+
+def test_the_quick_import_of_lancedb_leaves_pydantic_and_its_rest_client_as_they_were():
+    script = """
+import pydantic, pytest
+from docmill.store.lance import library
+
+before = pydantic.validate_call, dict(pydantic.BaseModel.model_config)
+library()
+assert (pydantic.validate_call, pydantic.BaseModel.model_config) == before
+
+from lance_namespace_urllib3_client import DropTableRequest, TableApi
+
+assert DropTableRequest(id=["a"]).id == ["a"]
+with pytest.raises(pydantic.ValidationError):
+    TableApi().drop_table(id=7)
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == ""
