@@ -56,12 +56,12 @@ def lineage(project: Project, name: str) -> Lineage:
     store = project.store
     inventory, live = Inventory.read(store), Manifest.read(store)
     source = _source_of_chunk(project, live, name)
-    listed = {e.source: (shard, e) for shard in inventory.shards for e in inventory.entries(store, shard)}
+    listed = {s: key for key, shard in inventory.shards.items() for s in _sources(project, shard.file)}
     homes = {s: key for key, shard in live.shards.items() for s in _sources(project, shard.files["raw_files"])}
     chunk_id, source = name if source else None, source or find.among(project, name, listed.keys() | homes.keys())
     if source is None:
         return Lineage(find.label(project, name), "not_listed", _why_not_listed(project, name))
-    shard = homes.get(source) or listed[source][0]
+    shard = homes.get(source) or listed[source]
     steps, chunks = [], dict[str, dict[str, Any]]()
     for stage in STAGES:
         for file in (file for file in project.current_files(stage) if file.startswith(f"{stage}/{shard}.")):
@@ -77,7 +77,8 @@ def lineage(project: Project, name: str) -> Lineage:
     states = (file for file in file_states(project, live, [shard]) if file.source == source)
     status = next(states, FileStatus(source, "out_of_date", "The index was rolled back to before it was added."))
     state, reason = status.state, status.reason
-    if state in ("indexed", "empty") and source in listed and _differs(project, listed[source][1], status.content_hash):
+    entries = (e for e in inventory.entries(store, listed[source]) if e.source == source) if source in listed else ()
+    if state in ("indexed", "empty") and any(_differs(project, entry, status.content_hash) for entry in entries):
         state, reason = "out_of_date", "It has changed or gone since the last sync. Run: docmill sync"
     return Lineage(source, state, reason, steps, [chunk for key, chunk in chunks.items() if chunk_id in (None, key)])
 
