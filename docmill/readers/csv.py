@@ -12,7 +12,7 @@ from pydantic import Field
 
 from docmill.readers import mime
 from docmill.readers.base import Reader
-from docmill.readers.decoding import Charset, decode, unfenced
+from docmill.readers.decoding import Charset, file_text, unfenced
 from docmill.readers.draft import Draft
 from docmill.readers.grid import add_grid
 from docmill.records import ByteStream, Parsed
@@ -28,6 +28,7 @@ _SAMPLE_ROWS = 200
 class CsvReader(Reader):
     """CSV and TSV."""
 
+    version = "2"
     libraries = ("chardet",)
 
     charset: Charset | None = None
@@ -37,7 +38,7 @@ class CsvReader(Reader):
 
     def read(self, stream: ByteStream, router: "Router") -> Parsed:
         draft = Draft()
-        text, draft.metadata["charset"] = decode(stream.data, self.charset)
+        text = file_text(draft, stream.data, self.charset)
         csv.field_size_limit(2**31 - 1)
         text, delimiter = unfenced(text), self.delimiter
         if hint := _EXCEL_HINT.match(text):

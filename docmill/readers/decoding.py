@@ -1,21 +1,14 @@
 """Bytes to text, for every format that is text."""
 
-from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator
 
 from docmill.errors import FileError
+from docmill.readers.charsets import guess
+from docmill.readers.draft import Draft
 
-# Plain ASCII that happens to hold `+AGE-` or `~{` is valid in these.
-_NEVER_MEANT = ("utf-7", "hz")
-_MEANT = {
-    "gb2312": ("gb18030",),
-    "gbk": ("gb18030",),
-    "big5": ("cp950",),
-    "shift_jis": ("cp932",),
-    "iso-8859-1": ("utf-8", "cp1252"),
-}
+_ADVICE = "Save the file as UTF-8, or set the reader's `charset`."
 
 
 def _known(charset: str) -> str:
@@ -29,35 +22,45 @@ def _known(charset: str) -> str:
 Charset = Annotated[str, AfterValidator(_known)]
 
 
-def decode(data: bytes, charset: str | None = None) -> tuple[str, str]:
-    """The text, with `\\n` for every line end, and its charset."""
-    if charset is None:
-        import chardet
+class Decoded(NamedTuple):
+    text: str
+    """With `\\n` for every line end."""
+    charset: str
+    problem: str
+    """Why the text may be wrong, or nothing."""
 
-        found = chardet.detect(data, max_bytes=len(data) or 1, compat_names=False, exclude_encodings=_NEVER_MEANT)
-        charset = found["encoding"] or "utf-8"
+
+def decode(data: bytes, charset: str | None = None, label: str | None = None) -> Decoded:
+    """`charset` is the user's word, and must fit. A `label` is the sender's: often missing, wrong or too narrow."""
+    found, sure = (charset, True) if charset else guess(data, label)
+    name = found or "utf-8"
+    problem = "" if sure else f"Its charset is not certain: it was read as {name}, which may have garbled it."
     try:
-        text = data.decode(charset)
+        text = data.decode(name)
     except UnicodeDecodeError as error:
-        raise FileError(
-            f"Byte {error.start:,} is not valid {charset}. Save the file as UTF-8, or set the reader's `charset`."
-        ) from None
+        problem = f"Byte {error.start:,} is not valid {name}."
+        if charset or not (found or label):
+            raise FileError(f"{problem} {_ADVICE}") from None
+        text, problem = data.decode(name, "replace"), f"{problem} Each such character was read as U+FFFD."
     if text.count("\x00") * 4 > len(text):
         raise FileError("It holds binary data, not text.")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), charset
+    return Decoded(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), name, problem)
 
 
-def meant_by(label: str) -> tuple[str, ...]:
-    """The charsets that text with this label is really in, the likeliest first."""
-    return _MEANT.get(label.lower(), (label.lower(),))
+def file_text(draft: Draft, data: bytes, charset: str | None) -> str:
+    """A file's text. Its charset, and any doubt about it, go into the draft."""
+    text, draft.metadata["charset"], problem = decode(data, charset)
+    if problem:
+        draft.problems.append(f"{problem} {_ADVICE}")
+    return text
 
 
 def decode_labelled(data: bytes, label: str | None) -> str:
-    """Text within a mail, an archive or an Office file. Its label is often missing, wrong or too narrow."""
-    for charset in (*meant_by(label or ""), None):
-        with suppress(FileError, LookupError):
-            return decode(data, charset)[0]
-    return data.decode("utf-8", "replace")
+    """A name or a field within a mail, an archive or an Office file. It never fails."""
+    try:
+        return decode(data, label=label).text
+    except FileError:
+        return data.decode("utf-8", "replace")
 
 
 def unfenced(text: str) -> str:

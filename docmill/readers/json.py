@@ -10,7 +10,7 @@ from pydantic import Field
 from docmill.errors import FileError
 from docmill.readers import mime
 from docmill.readers.base import Reader
-from docmill.readers.decoding import Charset, decode, unfenced
+from docmill.readers.decoding import Charset, file_text, unfenced
 from docmill.readers.draft import Draft
 from docmill.readers.tree import Node, add_tree, branch, leaf
 from docmill.records import ByteStream, Parsed
@@ -29,6 +29,7 @@ _MISSING = object()
 class JsonReader(Reader):
     """JSON and JSON Lines. Each line, or each item of an array, is a document."""
 
+    version = "2"
     libraries = ("chardet",)
 
     charset: Charset | None = None
@@ -42,13 +43,13 @@ class JsonReader(Reader):
 
     def read(self, stream: ByteStream, router: "Router") -> Parsed:
         draft = Draft()
-        text, draft.metadata["charset"] = decode(stream.data, self.charset)
+        text = file_text(draft, stream.data, self.charset)
         problems: list[str] = []
         for line, value in _values(unfenced(text), stream.mime_type == mime.JSON_LINES, problems):
             for draft.place, item in self._items(line, value, problems):
                 self._add(draft, item, problems)
         more = len(problems) - _LISTED_PROBLEMS
-        draft.problems = problems[:_LISTED_PROBLEMS] + [f"And {more:,} more like these."] * (more > 0)
+        draft.problems += problems[:_LISTED_PROBLEMS] + [f"And {more:,} more like these."] * (more > 0)
         parsed = draft.finish()
         if problems and not parsed.blocks:
             raise FileError(problems[0])

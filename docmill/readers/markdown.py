@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from docmill.readers.base import Reader
-from docmill.readers.decoding import Charset, decode
+from docmill.readers.decoding import Charset, file_text
 from docmill.readers.draft import Draft
 from docmill.readers.lines import Span, add_lines
 from docmill.records import BlockKind, ByteStream, Metadata, Parsed
@@ -36,6 +36,7 @@ _KINDS: dict[str, BlockKind] = {
 class MarkdownReader(Reader):
     """Markdown, with YAML or TOML front matter."""
 
+    version = "2"
     libraries = ("chardet", "markdown-it-py")
 
     charset: Charset | None = None
@@ -51,9 +52,8 @@ class MarkdownReader(Reader):
 
     def read(self, stream: ByteStream, router: "Router") -> Parsed:
         draft = Draft()
-        text, charset = decode(stream.data, self.charset)
-        front, text = _front_matter(text)
-        draft.metadata = {**front, "charset": charset}
+        front, text = _front_matter(file_text(draft, stream.data, self.charset))
+        draft.metadata = {**front, **draft.metadata}
         lines, spans = text.split("\n"), _spans(text)
         if self.by_section or self.by_rule or self.separate_code or self.separate_quotes:
             spans = self._cut(lines, spans)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from docmill.errors import FileError
 from docmill.readers.base import Reader
-from docmill.readers.decoding import decode
+from docmill.readers.decoding import file_text
 from docmill.readers.draft import Draft, fenced
 from docmill.readers.markdown import add_markdown
 from docmill.records import ByteStream, Parsed
@@ -21,19 +21,20 @@ _OBJECT_NAME = re.compile(r"\[?<[^\n]*>\]?")
 class NotebookReader(Reader):
     """Jupyter notebooks."""
 
+    version = "2"
     libraries = ("chardet", "markdown-it-py")
 
     outputs: bool = True
     """Read what the code cells printed and returned."""
 
     def read(self, stream: ByteStream, router: "Router") -> Parsed:
+        draft = Draft()
         try:
-            notebook = json.loads(decode(stream.data)[0])
+            notebook = json.loads(file_text(draft, stream.data, None))
         except json.JSONDecodeError as error:
             raise FileError(f"Not a valid notebook. {error.msg}: line {error.lineno}.") from None
         if not isinstance(notebook, dict) or not notebook.keys() & {"cells", "worksheets"}:
             raise FileError("It is JSON but no notebook: it has no cells.")
-        draft = Draft()
         about = notebook.get("metadata") or {}
         language = about.get("language_info", {}).get("name") or about.get("kernelspec", {}).get("language", "")
         draft.metadata = {key: value for key, value in {"title": about.get("title"), "lang": language}.items() if value}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from docmill.readers import mime
 from docmill.readers.base import Reader
-from docmill.readers.decoding import Charset, decode
+from docmill.readers.decoding import Charset, file_text
 from docmill.readers.draft import Draft
 from docmill.readers.lines import Span, add_lines
 from docmill.records import ByteStream, Parsed
@@ -25,6 +25,7 @@ _FENCE = re.compile(r"```|~~~(?=\w)")
 class TextReader(Reader):
     """Plain text, reStructuredText and source code."""
 
+    version = "2"
     libraries = ("chardet",)
 
     charset: Charset | None = None
@@ -32,7 +33,7 @@ class TextReader(Reader):
 
     def read(self, stream: ByteStream, router: "Router") -> Parsed:
         draft = Draft()
-        text, draft.metadata["charset"] = decode(stream.data, self.charset)
+        text = file_text(draft, stream.data, self.charset)
         if stream.mime_type == mime.SOURCE_CODE:
             if language := mime.suffix(stream.metadata.get("path", "")):
                 draft.metadata["lang"] = language

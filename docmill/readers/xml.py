@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from docmill.errors import FileError
 from docmill.readers.base import Reader
-from docmill.readers.decoding import Charset, decode
+from docmill.readers.decoding import Charset, file_text
 from docmill.readers.draft import Draft
 from docmill.readers.grid import add_grid
 from docmill.readers.tree import Node, add_tree, branch, leaf
@@ -24,6 +24,7 @@ _EXCEL = "{urn:schemas-microsoft-com:office:spreadsheet}"
 class XmlReader(Reader):
     """XML. No DTD, entity or include outside the file is ever loaded."""
 
+    version = "2"
     libraries = ("chardet", "lxml")
 
     charset: Charset | None = None
@@ -33,7 +34,7 @@ class XmlReader(Reader):
         from lxml import etree
 
         draft = Draft()
-        text, draft.metadata["charset"] = decode(stream.data, self.charset)
+        text = file_text(draft, stream.data, self.charset)
         if not text.strip():
             return draft.finish()
         try:
@@ -114,5 +115,7 @@ def _cells(row: Any) -> list[str]:
     cells: list[str] = []
     for cell in row.iter(f"{_EXCEL}Cell"):
         cells += [""] * (min(int(cell.get(f"{_EXCEL}Index", 0)), 2**14) - 1 - len(cells))
-        cells += ["".join(cell.itertext()), *[""] * min(int(cell.get(f"{_EXCEL}MergeAcross", 0)), 2**14)]
+        parts = {local(part.tag): "".join(part.itertext()) for part in cell}
+        text = parts.get("Data", cell.text or "") + (f" ({parts['Comment']})" if "Comment" in parts else "")
+        cells += [text, *[""] * min(int(cell.get(f"{_EXCEL}MergeAcross", 0)), 2**14)]
     return cells

@@ -23,6 +23,7 @@ _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 class ZipReader(Reader):
     """ZIP archives. Each member is a document, read with the options that its name within the archive selects."""
 
+    version = "2"
     member_types = ("",)
 
     def read(self, stream: ByteStream, router: "Router") -> Parsed:

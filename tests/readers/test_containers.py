@@ -118,6 +118,27 @@ def test_chinese_mail_is_read_whatever_its_label_says(label):
     assert read("a.eml", headers + b"\n\n" + raw).text == f"# {words}\n\nFrom: {words}\n\n{words}"
 
 
+@pytest.mark.parametrize(
+    ("label", "charset", "words"),
+    [
+        ("iso-8859-1", "gbk", "请各部门按时提交年度报告"),
+        ("big5", "gbk", "请各部门按时提交年度报告"),
+        ("utf-8", "gbk", "请各部门按时提交年度报告"),
+        ("gb2312", "big5", "請各部門按時提交年度報告"),
+        ("gb2312", "utf-8", "请各部门按时提交年度报告"),
+        ("gb2312", "gbk", "谢谢"),
+        ("iso-8859-1", "cp1252", "© 2020"),
+        ("iso-2022-jp", "iso-2022-jp", "会議の議事録"),
+    ],
+)
+def test_a_label_counts_in_subject_and_text_unless_the_bytes_speak_against_it(label, charset, words):
+    raw = words.encode(charset)
+    subject = " ".join(f"=?{label}?B?{base64.b64encode(part).decode()}?=" for part in (raw[:3], raw[3:]))
+    parsed = read("a.eml", f"Subject: {subject}\nContent-Type: text/plain; charset={label}\n\n".encode() + raw)
+
+    assert (parsed.text, parsed.problems) == (f"# {words}\n\n{words}", ())
+
+
 def test_padded_and_flowed_lines_are_joined():
     quoted = b"Content-Transfer-Encoding: quoted-printable\r\n\r\nverz=C3=B6=  \r\ngert"
     flowed = b"Content-Type: text/plain; format=flowed\n\none \ntwo"

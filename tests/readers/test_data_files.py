@@ -133,6 +133,13 @@ def test_xml_never_loads_a_file_that_it_names(tmp_path):
     assert read("a.xml", f"<!DOCTYPE a [{entities}]><a>&own; &far;</a>").text == "a: kept &far;"
 
 
+def test_a_comment_in_excels_xml_does_not_run_into_the_value():
+    row = "<Row><Cell><Data>5</Data><Comment><Data>2 are broken</Data></Comment></Cell></Row>"
+    book = f'<Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"><Worksheet>{row}</Worksheet></Workbook>'
+
+    assert "| 5 (2 are broken) |" in read("a.xml", book).text
+
+
 def test_broken_xml_says_where():
     with pytest.raises(FileError, match=r"Not valid XML.*line 2"):
         read("a.xml", "<a>\n</b>")

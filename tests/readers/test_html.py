@@ -149,8 +149,14 @@ def test_no_mix_of_tags_loses_a_word(tags, in_table):
         ("<meta charset=windows-1251>", "utf-8", "Saved again as UTF-8: печь"),
         ("<meta charset=utf-8>", "utf-16", "Saved by Notepad: 窑"),
         ("<meta charset=utf-8>", "gbk", "这座窑炉需要两天才能冷却，之后才可以打开窑门取出陶器。"),
+        ("<meta charset=iso-8859-1>", "gbk", "关于印发管理办法的通知"),
+        ("<meta charset=big5>", "gbk", "关于印发管理办法的通知"),
+        ("<meta charset=gb2312>", "big5", "關於颱風假的公告"),
+        (f"<meta charset=windows-1252><style>{'p { margin: 0 }' * 2000}</style>", "gbk", "关于印发管理办法的通知"),
+        ("<meta charset=iso-8859-2>", "iso8859-2", "Łódź"),
         ("", "cp1251", "Печь остывает двое суток, и только потом её можно открыть."),
     ],
+    ids=lambda value: value[:30],
 )
 def test_a_page_is_read_in_the_charset_that_it_was_saved_in(declared, charset, text):
     assert read(f"<html><head>{declared}</head><p>{text}</p>".encode(charset)).text == text

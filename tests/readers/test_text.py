@@ -51,6 +51,56 @@ def test_any_common_charset_and_line_end_gives_the_same_text(text, charset):
     assert read("a.txt", text.replace("\n", "\r\n").encode(charset)).text == text
 
 
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.csv", "a.html"])
+@pytest.mark.parametrize("words", ["Crème brûlée", "离开之前请关好大门", "Печь остывает"])
+@pytest.mark.parametrize("damage", [b" \x92 end", " 门".encode()[:-1]], ids=["stray byte", "cut short"])
+def test_one_damaged_character_leaves_the_rest_of_utf8_as_it_is_and_is_reported(name, words, damage):
+    parsed = read(name, words.encode() + damage)
+
+    assert f"{words} \ufffd" in parsed.text
+    [problem] = parsed.problems
+    assert problem.startswith(f"Byte {len(words.encode()) + 1} is not valid utf-8")
+
+
+@pytest.mark.parametrize(
+    ("words", "charset"),
+    [
+        ("离开之前请关好大门。", "gbk"),
+        ("Печь остывает двое суток.", "cp1251"),
+        ("Piec stygnie dwie doby, później można go otworzyć.", "cp1250"),
+    ],
+)
+def test_a_long_start_in_ascii_does_not_decide_the_charset(words, charset):
+    parsed = read("a.txt", ("The kiln takes two days to cool.\n" * 1000 + words).encode(charset))
+
+    assert parsed.text.endswith(words)
+    assert parsed.problems == ()
+
+
+@pytest.mark.parametrize(
+    "text", ["会议纪要", "姓名,年龄\n张三,28", "Call the kiln room and ask for 王经理 before noon."]
+)
+def test_a_few_words_of_gbk_are_read(text):
+    assert read("a.txt", text.encode("gbk")).text == text
+
+
+@pytest.mark.parametrize("text", ["谢谢", "学习", "你好", "联通", "王芳", "赵昊"])
+def test_gbk_that_is_too_short_to_tell_is_reported_and_the_option_settles_it(text):
+    [problem] = read("a.txt", text.encode("gbk")).problems
+    settled = read("a.txt", text.encode("gbk"), TextReader(charset="gbk"))
+
+    assert "set the reader's `charset`" in problem
+    assert (settled.text, settled.problems) == (text, ())
+
+
+def test_one_damaged_character_leaves_the_rest_of_gbk_as_it_is_and_is_reported():
+    words = "冬季夜间的温度不得低于十二度，离开之前请关好大门。"
+    parsed = read("a.txt", words.encode("gbk") + b"\xb0\n" + words.encode("gbk"))
+
+    assert parsed.text == f"{words}\ufffd\n{words}"
+    assert parsed.problems[0].startswith("Byte 50 is not valid gb18030")
+
+
 def test_the_charset_is_recorded_and_can_be_given():
     assert read_file(SAMPLES / "txt_gbk.txt").metadata["charset"] == "gb18030"
     assert read("a.txt", "Щи".encode("koi8-r"), TextReader(charset="koi8-r")).text == "Щи"

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, model_validator
 
 from docmill.errors import FileError
 from docmill.readers.base import Reader
-from docmill.readers.decoding import Charset
+from docmill.readers.decoding import Charset, file_text
 from docmill.readers.draft import Draft
 from docmill.records import ByteStream, Parsed
 
@@ -27,10 +27,11 @@ def _valid(selector: str) -> str:
 class HtmlReader(Reader):
     """Web pages: their main content, without menus, banners and footers."""
 
+    version = "2"
     libraries = ("beautifulsoup4", "chardet", "selectolax")
 
     charset: Charset | None = None
-    """The files' charset, such as `gb18030`. By default it is the one that a page declares, or else detected."""
+    """The files' charset, such as `gb18030`. By default it is the one that a page declares, if its bytes agree."""
     whole_body: bool = False
     """Read all that the body shows, menus and footers too, instead of the main content."""
     selector: Annotated[str, AfterValidator(_valid)] | None = None
@@ -54,17 +55,16 @@ class HtmlReader(Reader):
         return self
 
     def read(self, stream: ByteStream, router: "Router") -> Parsed:
-        from docmill.readers.html.charset import page_text
         from docmill.readers.html.content import main_content
         from docmill.readers.html.markdown import Writer
         from docmill.readers.html.metadata import links, page_metadata
         from docmill.readers.html.tree import parse
         from docmill.readers.html.unseen import shown
 
-        html, charset = page_text(stream.data, self.charset)
-        page = parse(html)
         draft = Draft()
-        draft.metadata = {**page_metadata(page, self.meta_names), "charset": charset}
+        html = file_text(draft, stream.data, self.charset)
+        page = parse(html)
+        draft.metadata = {**page_metadata(page, self.meta_names), **draft.metadata}
         if self.links:
             draft.metadata["linkUrls"] = links(page, html)
         writer = Writer(draft)

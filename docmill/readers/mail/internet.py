@@ -1,11 +1,13 @@
 """Internet mail: one message, or an mbox of many."""
 
+import base64
 import email.policy
 import mimetypes
 import quopri
 import re
 from collections.abc import Iterator
-from email.errors import CloseBoundaryNotFoundDefect
+from email.errors import CloseBoundaryNotFoundDefect, HeaderParseError
+from email.header import decode_header
 from email.message import EmailMessage
 from typing import Any
 
@@ -16,7 +18,7 @@ from docmill.readers.mail.letter import HEADERS, Body, Letter
 _SEPARATOR = re.compile(rb"^From .*\n(?=[!-9;-~]+:)", re.MULTILINE)
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 _PADDING = re.compile(rb"(?<![ \t])[ \t]++(?=\r?\n)")
-_NARROW_LABEL = re.compile(r"=\?(?:gb2312|gbk)\?", re.IGNORECASE)
+_ENCODED_WORDS = re.compile(r"{0}(?:\s*{0})*".format(r"=\?[\w*-]+\?[bq]\?[ ->@-~]*\?="), re.IGNORECASE)
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 
@@ -28,7 +30,16 @@ class _Policy(email.policy.EmailPolicy):
             value = decode_labelled(value.encode("utf-8", "surrogateescape"), "utf-8")
         # Addresses are wanted as they read. The address parser drops what it finds malformed.
         kind = name if name.lower().startswith("content-") else "subject"
-        return super().header_fetch_parse(kind, _NARROW_LABEL.sub("=?gb18030?", value))
+        return super().header_fetch_parse(kind, _ENCODED_WORDS.sub(_in_utf8, value))
+
+
+def _in_utf8(words: re.Match[str]) -> str:
+    """The parser would believe each word's label, and lose a character that is split between two words."""
+    try:
+        text = "".join(decode_labelled(data, label) for data, label in decode_header(words[0]))
+    except HeaderParseError:
+        return words[0]
+    return f"=?utf-8?b?{base64.b64encode(text.encode()).decode()}?="
 
 
 def read_mbox(data: bytes) -> Iterator[Letter]:
@@ -80,7 +91,7 @@ def _bodies(part: Any, letter: Letter) -> list[list[list[Body]]]:
     # A multipart whose boundary never comes is left as one piece, which is its text.
     is_text = kind in ("text/plain", "text/html", "text/enriched") or kind.startswith("multipart/")
     if is_text and not (name or part.is_attachment()):
-        return [[[("html" if kind == "text/html" else "plain", _text(part, data))]]]
+        return [[[("html" if kind == "text/html" else "plain", _text(part, data, letter))]]]
     inline = "Content-ID" in part or "Content-Location" in part or part.get_content_disposition() == "inline"
     if name or not (inline and kind == "text/css"):
         letter.attach(name or f"attachment{mimetypes.guess_extension(kind) or ''}", data, kind, inline)
@@ -97,8 +108,8 @@ def _content(part: Any) -> bytes:
     return quopri.decodestring(_PADDING.sub(b"", part.get_payload(decode=True) or b""))
 
 
-def _text(part: Any, data: bytes) -> str:
-    text = decode_labelled(data, part.get_content_charset())
+def _text(part: Any, data: bytes, letter: Letter) -> str:
+    text = letter.body_text(data, part.get_content_charset())
     if str(part.get_param("format")).lower() == "flowed":
         return text.replace(" \n", "" if str(part.get_param("delsp")).lower() == "yes" else " ")
     return text

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 class MailReader(Reader):
     """E-mail as eml, mbox or msg. Each message and each attachment is a document."""
 
+    version = "2"
     libraries = ("chardet", "python-oxmsg")
     member_types = ("",)
 
