@@ -1,82 +1,46 @@
 """Each feature on a small and a ten times larger input, beside the bare library call: features.py [PART...] [--cpu]
 
-The parts are readers, ocr, passages and project; by default all run. Times are wall seconds, or with --cpu the CPU
-seconds of this process and its children. Calls in this process are warm; a command is a whole new process.
+By default all PARTS run. Times are wall seconds, or with --cpu the CPU seconds of this process and its ended children.
+Calls in this process are warm. A command is a whole new process, and its peak memory includes its workers.
+--tiny shrinks the inputs, to try the script out.
+
+pgvector needs the Postgres in SERVERS, and rerank runs under TORCH_PYTHON. By default, those of `make test-all`.
 """
 
-import gc
 import os
 import re
+import subprocess
 import sys
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.util import find_spec
+from shutil import which
 
 import corpus
+import operations
 import pypdfium2
 import regex
 import samples
-from measure import row
+import servers
+from timing import Timing, clock, table, warm
 
 from docmill.chunkers import StructureChunker, TokenChunker
 from docmill.cores import usable_cores
 from docmill.embedders.onnx import OnnxEmbedder
 from docmill.embedders.tokenizer import load_tokenizer
 from docmill.enrichers import KeywordsEnricher, RegexEnricher
-from docmill.readers.router import Router
-from docmill.records import ByteStream
 from docmill.vocabulary import load_encoding
 
 
-def clock():
-    if "--cpu" not in sys.argv:
-        return time.perf_counter()
-    return time.process_time() + os.times().children_user + os.times().children_system
+def readers(percent):
+    for suffix, (usual, unit, _, library, bare) in samples.FORMATS.items():
+        count = usual * percent // 100
+        data = samples.file(suffix, count)
+        yield warm(f"{suffix}, {count:,} {unit}", partial(samples.read, suffix, data), library, partial(bare, data))
 
 
-def seconds(call, *arguments):
-    gc.collect()
-    started = clock()
-    call(*arguments)
-    return clock() - started
-
-
-def heading(title):
-    print()
-    row(title, "small", "10x", "growth", "bare call", "small", "10x", "ours over bare")
-    row(*["---"] * 8)
-
-
-def compare(label, ours, library="", bare=()):
-    """One row, of the seconds for the small and the large input."""
-    beside = (*(f"{value:.3f}" for value in bare), f"{ours[1] / bare[1]:.1f}x") if bare else ("", "", "")
-    row(label, *(f"{value:.3f}" for value in ours), f"{ours[1] / ours[0]:.1f}x", library, *beside)
-
-
-def warm(call, inputs):
-    call(inputs[0])
-    return [seconds(call, value) for value in inputs]
-
-
-def read(suffix, data):
-    return Router().read(ByteStream(data, None, {"path": f"sample.{suffix}"}))
-
-
-def sample(suffix, count):
-    data = samples.FORMATS[suffix][2](count)
-    return data if isinstance(data, bytes) else data.encode()
-
-
-def readers():
-    heading("Reader, one file")
-    for suffix, (count, unit, _, library, bare) in samples.FORMATS.items():
-        files = [sample(suffix, count), sample(suffix, 10 * count)]
-        compare(f"{suffix}, {count:,} {unit}", warm(partial(read, suffix), files), library, warm(bare, files))
-
-
-def ocr():
+def ocr(count):
     from rapidocr import RapidOCR
 
     from docmill.readers.ocr import recognize
@@ -85,7 +49,7 @@ def ocr():
         return Counter(re.findall(r"\w+", text.lower()))
 
     manual = pypdfium2.PdfDocument(next(corpus.unpack("r-doc-pdf").rglob("R-admin.pdf")))
-    pages = [manual[number] for number in range(10, 60, 5)]
+    pages = [manual[10 + 5 * number] for number in range(count)]
     images = [page.render(scale=200 / 72).to_pil().convert("RGB") for page in pages]
     truths = [words(page.get_textpage().get_text_range().replace("\ufffe", "- ")) for page in pages]
     defaults = RapidOCR(params={"Global.log_level": "error"})
@@ -95,53 +59,75 @@ def ocr():
         with ThreadPoolExecutor(usable_cores()) as threads:
             return [[text for text, _ in reading.lines] for reading in threads.map(recognize, images)]
 
-    times, recalls = [], []
-    for engine in (ours, lambda images: [defaults(image).txts or () for image in images]):
+    def scored(engine):
         engine([images[0].crop((0, 200, 1700, 400))])
-        small, started = seconds(engine, images[:1]), clock()
-        readings = engine(images)
-        times.append([small, clock() - started])
+        started, readings = clock(), engine(images)
+        seconds = clock() - started
         found = sum((words(" ".join(lines)) & truth).total() for lines, truth in zip(readings, truths, strict=True))
-        recalls.append(found / sum(truth.total() for truth in truths))
-    heading("OCR at 200 dpi")
-    compare(f"1 page; word recall {recalls[0]:.3f}", times[0], f"rapidocr; word recall {recalls[1]:.3f}", times[1])
+        return seconds, found / sum(truth.total() for truth in truths)
+
+    (own, recall), (bare, theirs) = scored(ours), scored(lambda images: [defaults(one).txts or () for one in images])
+    yield Timing("OCR", own, f"rapidocr, with a word recall of {theirs:.3f} to our {recall:.3f}", bare)
 
 
-def passages():
-    heading("Chunker or enricher")
+def passages(count):
     embedder = OnnxEmbedder()
-    ruler, texts = embedder.ruler(), [read("md", sample("md", count)) for count in (300, 3000)]
-    tokenizer = load_tokenizer(embedder.model, None, ("tokenizer.json",))
+    ruler, parsed = embedder.ruler(), samples.read("md", samples.file("md", count))
+    for name, chunker, library, encode in (
+        (
+            "structure",
+            StructureChunker(),
+            "tokenizers",
+            load_tokenizer(embedder.model, None, ("tokenizer.json",)).encode,
+        ),
+        ("tokens", TokenChunker(), "tiktoken", load_encoding(TokenChunker().encoding).encode_ordinary),
+    ):
+        yield warm(f"{name} chunker", partial(chunker.chunk, parsed, ruler), library, partial(encode, parsed.text))
+    chunks, pattern = StructureChunker().chunk(parsed, ruler), r"\b(branch|commit) \w+"
+
+    def over(call):
+        return lambda: list(map(call, chunks))
+
+    yield warm("keywords, no LLM", over(KeywordsEnricher().enrich))
+    search = regex.compile(pattern).search
+    yield warm("regex", over(RegexEnricher(pattern=pattern).enrich), "regex", over(lambda chunk: search(chunk.text)))
+
+
+PARTS = {
+    "readers": ("One file of each format", readers, 100),
+    "ocr": ("OCR at 200 dpi, {} page", ocr, 1),
+    "passages": ("{} sections", passages, 300),
+    "llm": ("An LLM that answers at once, {} sections", servers.enrichers, 50),
+    "python": ("Python, {:,} files", operations.python, 2000),
+    "mcp": ("MCP on standard input and output, {:,} files", servers.mcp, 2000),
+    "pgvector": ("Writer, {:,} rows", servers.pgvector, 2000),
+    "qdrant": ("Writer, {:,} rows", servers.qdrant, 200),
+    "cli": ("Command, {:,} files", operations.commands, 2000),
+    "dagster": ("Dagster runs, {:,} files", operations.dagster, 2000),
+    "rerank": ("Reranking, {:,} files", operations.rerank, 200),
+}
+
+
+def main(names, flags):
     if not os.environ.get("TIKTOKEN_CACHE_DIR") and (spec := find_spec("llama_index.core")):
         # That wheel has the vocabulary, which spares a download.
         os.environ["TIKTOKEN_CACHE_DIR"] = os.path.join(os.path.dirname(spec.origin), "_static", "tiktoken_cache")
-    for name, chunker, library, encode in (
-        ("structure", StructureChunker(), "tokenizers", tokenizer.encode),
-        ("tokens", TokenChunker(), "tiktoken", load_encoding(TokenChunker().encoding).encode_ordinary),
-    ):
-        ours = warm(partial(chunker.chunk, ruler=ruler), texts)
-        compare(f"{name}, 300 sections", ours, library, warm(encode, [parsed.text for parsed in texts]))
-    chunks = [StructureChunker().chunk(parsed, ruler) for parsed in texts]
-
-    def over(call):
-        return warm(lambda some: list(map(call, some)), chunks)
-
-    pattern = r"\b(branch|commit) \w+"
-    compare(f"keywords, {len(chunks[0])} chunks", over(KeywordsEnricher().enrich))
-    ours = over(RegexEnricher(pattern=pattern).enrich)
-    compare(f"regex, {len(chunks[0])} chunks", ours, "regex", over(lambda chunk: regex.search(pattern, chunk.text)))
-
-
-def project():
-    import operations
-
-    (count, small), (_, large) = ((count, dict(operations.timings(count, seconds))) for count in (2000, 20_000))
-    heading(f"{count:,} files, trivial embedder")
-    for label, (ours, library, bare) in small.items():
-        compare(label, [ours, large[label][0]], library, [bare, large[label][2]] if library else ())
+    torch = os.environ.get("TORCH_PYTHON") or str(servers.ROOT / ".venv-all" / "bin" / "python")
+    for name in names or PARTS:
+        title, timings, size = PARTS[name]
+        size = min(size, 20) if "--tiny" in flags else size
+        if name == "pgvector" and not (servers.PROGRAMS / "initdb").exists():
+            print(f"\npgvector is not timed: {servers.PROGRAMS} has no Postgres.", flush=True)
+        elif name != "rerank" or find_spec("sentence_transformers"):
+            table(title.format(size), timings, size)
+        elif which(torch) and torch != sys.executable:
+            environment = os.environ | {"PYTHONPATH": str(servers.ROOT), "TORCH_PYTHON": torch}
+            subprocess.run([torch, __file__, name, *flags], env=environment, check=True)
+        else:
+            print(f"\nrerank is not timed: {torch} is missing, or has no sentence-transformers.", flush=True)
 
 
 if __name__ == "__main__":
-    for part in (readers, ocr, passages, project):
-        if part.__name__ in sys.argv or not set(sys.argv[1:]) - {"--cpu"}:
-            part()
+    if set(sys.argv[1:]) - {*PARTS, "--cpu", "--tiny"}:
+        sys.exit(f"{__doc__}\nPARTS: {', '.join(PARTS)}")
+    main([word for word in sys.argv if word in PARTS], [word for word in sys.argv[1:] if word not in PARTS])

@@ -22,6 +22,9 @@ from lxml import etree
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
+from docmill.readers.router import Router
+from docmill.records import ByteStream
+
 OFFICE = "http://schemas.openxmlformats.org"
 RELATIONS = f"{OFFICE}/officeDocument/2006/relationships"
 
@@ -165,3 +168,12 @@ FORMATS = {
     "zip": (200, "members", lambda n: archive({f"{title}.txt": body for title, body in sections(n)}), "zipfile",
             bare_zip),
 }  # fmt: skip
+
+
+def file(suffix, count):
+    data = FORMATS[suffix][2](count)
+    return data if isinstance(data, bytes) else data.encode()
+
+
+def read(suffix, data):
+    return Router().read(ByteStream(data, None, {"path": f"sample.{suffix}"}))
