@@ -1,8 +1,10 @@
 """The files were written with python-docx, python-pptx and openpyxl, and converted with LibreOffice."""
 
 import io
+import struct
 
 import pytest
+from olefile import OleFileIO
 from reading import FILES, block_with, blocks, changed, read, read_file
 
 from docmill.errors import FileError
@@ -32,6 +34,17 @@ def test_headings_page_headers_and_comments_are_read(suffix):
     assert block_with(parsed, "GH-204").place.startswith("page header")
     assert block_with(parsed, "请核对温度").place == "comments"
     assert parsed.metadata["created"].startswith("2013-12-23T23:15")
+
+
+def test_rtf_gives_its_page_headers_and_comments_once():
+    parsed = read_file(FILES / "greenhouse.rtf")
+
+    assert (block_with(parsed, "GH-204").place, block_with(parsed, "请核对温度").place) == ("page header", "comments")
+    assert parsed.text.count("GH-204") == 1
+
+
+def test_old_presentations_give_their_comments():
+    assert block_with(read_file(FILES / "drawing.ppt"), "Check the dose").place == "comments"
 
 
 @pytest.mark.parametrize("suffix", ["doc", "rtf"])
@@ -147,6 +160,18 @@ def test_a_file_that_is_cut_short_fails_and_says_so(name):
     with pytest.raises(FileError, match="damaged") as raised:
         read(name, (FILES / name).read_bytes()[:3000])
     assert not raised.value.skipped
+
+
+def test_an_old_file_whose_sectors_form_a_loop_is_called_damaged():
+    data = bytearray((FILES / "signs.doc").read_bytes())
+    with OleFileIO(bytes(data)) as file:
+        sector = file.root.isectStart
+        while file.fat[sector] < len(file.fat):
+            sector = file.fat[sector]
+    struct.pack_into("<I", data, 512 * (struct.unpack_from("<I", data, 76)[0] + 1) + 4 * sector, sector)
+
+    with pytest.raises(FileError, match="form a loop"):
+        read("a.doc", bytes(data))
 
 
 def test_rtf_that_is_cut_short_is_partly_read():

@@ -3,11 +3,12 @@
 import io
 import re
 import struct
+import zipfile
 
 import pytest
 from pdfs import PROSE, lines, scan
 from PIL import Image, ImageDraw
-from reading import FILES, block_with, changed, read, zipped
+from reading import FILES, block_with, changed, read, read_file, zipped
 
 from docmill.errors import FileError
 from docmill.readers import Reader
@@ -18,7 +19,7 @@ RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships
 
 
 class Caption(Reader):
-    formats = ("image/png",)
+    formats = ("image/png", "image/bmp")
 
     def read(self, stream, router):
         return Parsed("Words on a scan")
@@ -138,6 +139,57 @@ def test_pictures_past_the_most_are_counted(letter):
     assert parsed.problems == ("1 of its pictures of text are unread. Raise the option `max_pictures`.",)
 
 
+@pytest.mark.parametrize("suffix", ["docx", "doc", "rtf", "ppt", "xls"])
+def test_a_drawing_that_holds_text_is_reported(suffix):
+    parsed = read_file(FILES / f"drawing.{suffix}")
+
+    assert parsed.problems == ("The text in 1 of its EMF or WMF drawings is not read. Save it as a PDF.",)
+
+
+def wmf(kind, body):
+    body += bytes(len(body) % 2)
+    records = struct.pack("<IH", 3 + len(body) // 2, kind) + body + struct.pack("<IH", 3, 0)
+    return rb"{\rtf1 Before\par{\pict\wmetafile8 %s}}" % (b"\1\0\x09\0" + bytes(14) + records).hex().encode()
+
+
+def test_only_a_drawing_with_text_is_reported():
+    assert read("a.rtf", wmf(0x0521, b"\2\0Hi" + bytes(4))).problems
+    assert not read("a.rtf", wmf(0x041B, bytes(8))).problems
+
+
+def test_a_scan_that_is_wrapped_in_a_drawing_is_read(letter):
+    bitmap = io.BytesIO()
+    letter.convert("L").save(bitmap, "DIB")
+
+    assert read("a.rtf", wmf(0x0F43, bytes(22) + bitmap.getvalue()), Caption()).text == "Before\n\nWords on a scan"
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods", "odp"])
+def test_a_chart_gives_its_title(suffix):
+    assert read_file(FILES / f"chart.{suffix}").text.count("Yield by field") == 1
+
+
+def test_an_opendocument_chart_gives_its_own_data():
+    assert "| North | 42 |" in read_file(FILES / "chart.odp").text
+
+
+def test_a_workbook_embedded_in_an_opendocument_is_read():
+    with zipfile.ZipFile(FILES / "stock.ods") as workbook:
+        data = changed("greenhouse.odt", {"Object 1/content.xml": workbook.read("content.xml")})
+
+    assert block_with(read("a.odt", data), "红茶").place == "Object 1.ods, sheet 库存"
+
+
+def test_a_damaged_chart_costs_only_itself():
+    parsed = read("a.odp", changed("chart.odp", {"Object 1/content.xml": b"<a"}))
+
+    assert (parsed.text, parsed.problems) == ("Before", ("Object 1: It is damaged.",))
+
+
+def test_an_object_embedded_in_an_old_file_is_reported():
+    assert read_file(FILES / "chart.doc").problems == ("1 of its embedded objects are not read. Save it as a PDF.",)
+
+
 @pytest.mark.parametrize("suffix", ["xlsx", "xls", "ods"])
 def test_a_sheet_gives_its_text_boxes_and_comments(suffix):
     parsed = read(f"a.{suffix}", (FILES / f"notes.{suffix}").read_bytes())
@@ -187,10 +239,16 @@ def test_a_binary_workbook_gives_its_hidden_sheets_rows_and_columns():
         "_rels/.rels": relations(("officeDocument", "xl/workbook.bin")),
         "xl/workbook.bin": record(131) + record(143) + sheet + record(144) + record(132),
         "xl/_rels/workbook.bin.rels": relations(("worksheet", "sheet1.bin")),
+        "xl/_rels/sheet1.bin.rels": relations(("comments", "comments1.bin")),
+        "xl/comments1.bin": record(637, b"\0" + string("Frayed")),
+        "xl/styles.bin": record(43, bytes(21) + string("Symbol")),
         "xl/sheet1.bin": record(129) + record(60, struct.pack("<IIIIH", 1, 1, 900, 0, 1)) + cells + record(130),
     }
 
-    assert block_with(read("a.xlsb", zipped(parts)), "| Rope | Shed |").place == "sheet 库存"
+    parsed = read("a.xlsb", zipped(parts))
+
+    assert block_with(parsed, "| Rope | Shed |").place == block_with(parsed, "Frayed").place == "sheet 库存"
+    assert "symbol fonts" in parsed.problems[0]
 
 
 def test_a_file_from_before_office_97_is_not_called_damaged():

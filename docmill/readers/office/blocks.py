@@ -1,7 +1,7 @@
 """anydoc's document model, as blocks of Markdown."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from textwrap import indent
 
 from anydoc import Asset, Block, Document, Inline, List, Table
@@ -27,8 +27,14 @@ class Blocks:
     """Writes one document's blocks. A footnote follows the block that cites it, so that they share a chunk."""
 
     def __init__(
-        self, draft: Draft, document: Document, add_picture: Callable[[Asset], None], placeholders: Sequence[str] = ()
+        self,
+        draft: Draft,
+        document: Document,
+        add_picture: Callable[[Asset], None],
+        meanings: Mapping[int, str],
+        placeholders: Sequence[str] = (),
     ) -> None:
+        self._meanings = meanings
         self._placeholders = placeholders
         self._draft = draft
         self._notes = {note.id: note for note in document.notes}
@@ -86,9 +92,14 @@ class Blocks:
         for row in table.grid:
             yield [self._joined(cell.blocks, " ") if (cell := slot.cell) else "" for slot in row]
 
+    def texts(self, blocks: list[Block]) -> Iterator[str]:
+        return map(self._text, blocks)
+
     def _add_heading(self, level: int, block: Block) -> None:
         line = " ".join(self._text(block).split())
-        self._draft.heading(level, _plain(block.content or []).strip() or line, markdown=f"{'#' * level} {line}")
+        self._draft.heading(
+            level, self._restored(_plain(block.content or []).strip()) or line, markdown=f"{'#' * level} {line}"
+        )
 
     def _add_table(self, table: Table) -> None:
         grid = table.grid
@@ -107,7 +118,7 @@ class Blocks:
                 yield f"{marker} " + text.replace("\n", "\n" + " " * (len(marker) + 1))
 
     def _joined(self, blocks: list[Block], separator: str) -> str:
-        return separator.join(filter(None, map(self._text, blocks)))
+        return separator.join(filter(None, self.texts(blocks)))
 
     def _text(self, block: Block) -> str:
         if (content := block.content) is not None:
@@ -118,7 +129,7 @@ class Blocks:
         if table := block.table:
             return "; ".join(" / ".join(filter(None, row)) for row in self.rows(table) if any(row))
         if block.kind == "code_block":
-            return fenced(block.text or "", block.lang or "")
+            return fenced(self._restored(block.text or ""), block.lang or "")
         return f"$${block.text}$$" if block.kind == "math" else self._joined(block.blocks or [], "\n")
 
     def _inline(self, content: list[Inline]) -> str:
@@ -127,7 +138,7 @@ class Blocks:
         for inline in content:
             kind = inline.kind
             if kind == "text":
-                text, style = inline.text or "", inline.style
+                text, style = self._restored(inline.text or ""), inline.style
                 parts.append(f"~~{text}~~" if style and style.strike and text.strip() else text)
             elif kind == "link":
                 text, target = self._inline(inline.content or []), inline.target
@@ -147,6 +158,9 @@ class Blocks:
             elif kind == "line_break":
                 parts.append("\n")
         return "".join(parts).replace("~~~~", "")
+
+    def _restored(self, text: str) -> str:
+        return text.translate(self._meanings) if self._meanings else text
 
     def _number(self, key: str) -> int:
         return self._numbers.setdefault(key, len(self._numbers) + 1)

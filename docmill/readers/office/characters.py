@@ -1,65 +1,90 @@
-"""Characters that anydoc drops or flattens. Each changes the meaning: a tick, the μ of μg, the 6 of 10⁶."""
+"""Characters that anydoc flattens. Each changes the meaning: a tick, the μ of μg, the 6 of 10⁶."""
 
 import re
-from html import escape, unescape
+from collections.abc import Callable
+from typing import NamedTuple
 
 from docmill.readers.pdf.text import RAISED
 
 _GREEK = "ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ"
 _SIGNS = "′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…"
-_SYMBOLS = {
-    "Symbol": {**dict(enumerate(_GREEK, 0x41)), **dict(enumerate(_SIGNS, 0xA2)), 0x2D: "−", 0xD6: "√", 0xE5: "∑"},
-    "Wingdings": {0x6F: "☐", 0xA8: "☐", 0x78: "☒", 0xFD: "☒", 0xFE: "☑", 0xFB: "✗", 0xFC: "✓", 0xE0: "→", 0xE8: "→"},
+_SETS = "⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑"
+_SYMBOL = {**dict(enumerate(_GREEK, 0x41)), **dict(enumerate(_SIGNS, 0xA2)), **dict(enumerate(_SETS, 0xC4))}
+_SHAPES = {0x4A: "☺", 0x4C: "☹", 0x6C: "●", 0x6E: "■", 0xA7: "▪", 0xD8: "➢", 0xE8: "→", **dict(enumerate("←→↑↓", 0xDF))}
+SYMBOL_FONTS = {
+    "Symbol": {**_SYMBOL, 0x22: "∀", 0x24: "∃", 0x2D: "−", 0x40: "≅", 0xF2: "∫"},
+    "Wingdings": {**_SHAPES, 0x6F: "☐", 0xA8: "☐", 0x78: "☒", 0xFD: "☒", 0xFE: "☑", 0xFB: "✗", 0xFC: "✓"},
     "Wingdings 2": {0x2A: "☐", 0xA3: "☐", 0x4F: "✗", 0x50: "✓", 0x51: "☒", 0x52: "☑", 0x53: "☒", 0x54: "☒"},
 }
-_RUBY = re.compile(r"<w:ruby>.*?<w:rubyBase>(.*?)</w:rubyBase>\s*</w:ruby>", re.DOTALL)
-_SYMBOL = re.compile(r"<w:sym ([^<>]*)/>")
-_RUN = re.compile(r"(<w:rPr>((?:(?!</?w:rPr>).)*+)</w:rPr>\s*<w:t(?: [^<>]*)?>)([^<]+)", re.DOTALL)
-_SYMBOL_FONT = re.compile(r'w:(?:ascii|font)="(Symbol|Wingdings(?: 2)?)"')
-_SUPERSCRIPT = 'w:val="superscript"'
-_EXPONENT = re.compile(r"[-−]?[0-9]+ ?")
-_ODF_READING = re.compile(rb"<text:ruby-text(?: [^<>]*)?>[^<]*</text:ruby-text>")
+FLATTENED = "Its raised or lowered figures and symbol fonts may be read as plain text. Save it as {}."
+UP, DOWN = 1, -1
+SHIFT_CODES = {1: UP, 2: DOWN}
+"""As Word and Excel number them."""
+_SHIFTED = {
+    UP: RAISED | str.maketrans("–\x96+=().abcdefghijklmnoprstuvwxyz", "⁻⁻⁺⁼⁽⁾·ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"),
+    DOWN: str.maketrans("0123456789-−+", "₀₁₂₃₄₅₆₇₈₉₋₋₊"),
+}
+# Words, such as the ending of 1st, read the same on the line. 0x96 is the dash of Windows.
+_SHIFTABLE = {UP: re.compile(r"(?:[-−–\x96+=().,0-9\s]|[a-pr-z](?![a-z]))+"), DOWN: re.compile(r"[-−+0-9\s]+")}
 # Word keeps a word that has its reading above it, such as pinyin, only in the code of a field.
 RUBY_FIELD = re.compile(r"\s*EQ \\\* jc\d [^()]*\(\\s\\up ?\d+\([^()]*\)[,;]([^()]*)\)\s*")
-_RTF_FIELD = re.compile(rb"\{\\field\{\\\*\\fldinst ?\{([^{}]*)\}\}\{\\fldrslt ?(?:\{\})?\}\}")
 
 
-def mend_docx(part: bytes) -> bytes:
-    xml = part.decode("utf-8", "surrogateescape")
-    xml = _RUBY.sub(r"</w:r>\1<w:r>", xml).replace("<w:noBreakHyphen/>", "<w:t>-</w:t>")
-    xml = _SYMBOL.sub(_symbol, xml)
-    if _SUPERSCRIPT in xml or _SYMBOL_FONT.search(xml):
-        xml = _RUN.sub(_run, xml)
-    return xml.encode("utf-8", "surrogateescape")
+class Look(NamedTuple):
+    """What a run's formatting does to its characters."""
+
+    font: str = ""
+    shift: int = 0
+
+    @property
+    def matters(self) -> bool:
+        return bool(self.shift) or self.font in SYMBOL_FONTS
+
+    def shown(self, text: str) -> str:
+        """The text as a reader sees it, at the same length."""
+        if signs := SYMBOL_FONTS.get(self.font):
+            # Word may move a symbol font's codes up to U+F000.
+            codes = (ord(char) - 0xF000 if "\uf020" <= char <= "\uf0ff" else ord(char) for char in text)
+            text = "".join(signs.get(code, chr(code)) for code in codes)
+        if self.shift and _SHIFTABLE[self.shift].fullmatch(text) and text.strip().strip(".,"):
+            return text.translate(_SHIFTED[self.shift])
+        return text
 
 
-def mend_odf(content: bytes) -> bytes:
-    """anydoc welds a word's reading onto it."""
-    return _ODF_READING.sub(b"", content)
+class StandIns:
+    """The older formats keep much text at a byte a character, and nothing in them may move.
 
+    So a character that needs more is written as one that the file does not use, and put back after conversion.
+    """
 
-def mend_rtf(data: bytes) -> bytes:
-    def base(field: re.Match[bytes]) -> bytes:
-        ruby = RUBY_FIELD.fullmatch(field[1].decode("latin-1").replace("\\\\", "\\"))
-        return b"{%s}" % ruby[1].encode("latin-1") if ruby else field[0]
+    def __init__(self) -> None:
+        self.meanings: dict[int, str] = {}
+        self.ran_out = False
+        self._codes: dict[str, int] = {}
+        self._spare = set(range(0xA1, 0x100)) - {ord("\xad")}
 
-    return _RTF_FIELD.sub(base, data)
+    def avoid(self, text: str) -> None:
+        self._spare -= set(map(ord, set(text)))
 
+    def show(self, stream: bytearray, start: int, end: int, wide: bool, shown: Callable[[str], str]) -> None:
+        """Changes a run of the stream to what it shows."""
+        old = stream[start:end]
+        if wide:
+            text = shown(old[: len(old) & ~1].decode("utf-16-le", "surrogatepass"))
+            self.avoid(text)
+            # A raised 2 may by now stand in for something else.
+            text = "".join(chr(self._code(char, ord(char))) if ord(char) in self.meanings else char for char in text)
+            new = text.encode("utf-16-le", "surrogatepass")
+        else:
+            pairs = zip(old, shown(old.decode("latin-1")), strict=True)
+            new = bytes(
+                ord(char) if char == chr(code) or char.isascii() else self._code(char, code) for code, char in pairs
+            )
+        stream[start : start + len(new)] = new
 
-def _in_font(text: str, font: str) -> str:
-    """Word may move a symbol font's codes up to U+F000."""
-    codes = (ord(char) - 0xF000 if "\uf020" <= char <= "\uf0ff" else ord(char) for char in text)
-    return "".join(_SYMBOLS[font].get(code, chr(code)) for code in codes)
-
-
-def _symbol(element: re.Match[str]) -> str:
-    font, code = _SYMBOL_FONT.search(element[1]), re.search(r'w:char="(?:[fF]0|00)?([0-9a-fA-F]{2})"', element[1])
-    known = _SYMBOLS[font[1]].get(int(code[1], 16)) if font and code else None
-    return f"<w:t>{known}</w:t>" if known else element[0]
-
-
-def _run(run: re.Match[str]) -> str:
-    opening, style, text = run.groups()
-    if font := _SYMBOL_FONT.search(style):
-        text = escape(_in_font(unescape(text), font[1]))
-    return opening + (text.translate(RAISED) if _SUPERSCRIPT in style and _EXPONENT.fullmatch(text) else text)
+    def _code(self, char: str, otherwise: int) -> int:
+        if char not in self._codes and self._spare:
+            self._codes[char] = code = self._spare.pop()
+            self.meanings[code] = char
+        self.ran_out |= char not in self._codes
+        return self._codes.get(char, otherwise)

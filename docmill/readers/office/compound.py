@@ -2,7 +2,7 @@
 
 import io
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from olefile import OleFileIO
@@ -31,6 +31,23 @@ def check_age(data: bytes) -> None:
         raise FileError("It is in a format from before Office 97. Open it in LibreOffice and save it in a newer one.")
 
 
+def streams(data: bytes, *names: str) -> list[bytes]:
+    """Those of the named streams that the file has."""
+    if data.startswith(_COMPOUND):
+        with suppress(*_DAMAGE), OleFileIO(data) as file:
+            return [file.openstream(name).read() for name in names if file.exists(name)]
+    return []
+
+
+def count_objects(data: bytes) -> int:
+    """The equations, charts and files that are embedded in a doc or xls file."""
+    if data.startswith(_COMPOUND):
+        with suppress(*_DAMAGE), OleFileIO(data) as file:
+            folders = file.listdir(streams=False, storages=True)
+            return sum(path[:-1] == ["ObjectPool"] or (len(path) == 1 and path[0][:3] == "MBD") for path in folders)
+    return 0
+
+
 def patched(data: bytes, stream: str, patch: Callable[[bytearray], None]) -> bytes:
     """The file after `patch` has changed the stream in place. One without that stream is left for anydoc to judge."""
     if not data.startswith(_COMPOUND):
@@ -41,6 +58,8 @@ def patched(data: bytes, stream: str, patch: Callable[[bytearray], None]) -> byt
         if compound.exists(stream):
             content = bytearray(compound.openstream(stream).read())
             patch(content)
+            for entry in (compound.root, compound.root.kids_dict[stream.lower()]):
+                _check_chain(entry.isectStart, (compound.minifat or ()) if entry.is_minifat else compound.fat)
             try:
                 compound.write_stream(stream, bytes(content))
             except OSError as error:
@@ -50,3 +69,12 @@ def patched(data: bytes, stream: str, patch: Callable[[bytearray], None]) -> byt
     except _DAMAGE as error:
         raise FileError(f"It is damaged or cut short: {error}.") from None
     return file.getvalue()
+
+
+def _check_chain(sector: int, following: Sequence[int]) -> None:
+    """olefile would follow a loop of sectors until memory runs out."""
+    for _ in range(len(following) + 1):
+        if sector >= len(following):
+            return
+        sector = following[sector]
+    raise ValueError("its sectors form a loop")

@@ -20,6 +20,8 @@ from docmill.readers.formats import detect
 from docmill.readers.html import HtmlReader
 from docmill.readers.image import load_image
 from docmill.readers.members import Members
+from docmill.readers.office.drawings import bitmaps_in, draws_text
+from docmill.readers.office.objects import add_chart, as_file, objects
 from docmill.readers.office.package import Package
 from docmill.readers.printed import PIXELS, looks_printed
 from docmill.records import Parsed
@@ -42,6 +44,7 @@ class Inserts:
         self._pictures = Members(router, draft)
         self._seen: set[int] = set()
         self._read: set[int] = set()
+        self._drawings: set[int] = set()
         self._package = package
 
     def add_picture(self, name: str, data: bytes, always: bool = False) -> None:
@@ -49,7 +52,11 @@ class Inserts:
         if (key := hash(data)) in self._read or (key in self._seen and not always):
             return
         self._seen.add(key)
-        if mime.READERS.get(detect("", io.BytesIO(data))) == "image" and (always or self._looks_printed(data)):
+        for bitmap in bitmaps_in(data):
+            self.add_picture(name, bitmap, always)
+        if draws_text(data):
+            self._drawings.add(key)
+        elif mime.READERS.get(detect("", io.BytesIO(data))) == "image" and (always or self._looks_printed(data)):
             self._read.add(key)
             if len(self._read) <= self._most and (parsed := self._pictures.read(name, lambda: data, optional=True)):
                 self._draft.include(_off_its_page(parsed, name))
@@ -73,19 +80,29 @@ class Inserts:
         draft.close_headings()
         # A file of nothing but pictures is most often a scan pasted into Word, however little each shows.
         only_pictures = not draft.has("heading", "paragraph", "list_item", "table", "code")
-        files = Members(self._router, draft, readers=())
+        embedded = []
         for asset in assets:
             if asset.media_type.startswith("image/"):
                 self.add_picture(_name(asset), asset.data, only_pictures)
             elif found := _document_in(_name(asset), asset.data):
-                files.reserve(len(found[1]))
-                files.add(
-                    found[0],
-                    partial(bytes, found[1]),
-                    optional=mime.READERS.get(mime.by_name(found[0]) or "") == "image",
-                )
-        for part in self._package.left_out if self._package else ():
-            self.add_part(part, only_pictures)
+                embedded.append(found)
+        # An embedded file is shown as a drawing of its icon or its first page.
+        previews = len(embedded)
+        if package := self._package:
+            for part in package.entries:
+                if part in package.left_out or part.lower().endswith((".emf", ".wmf")):
+                    self.add_part(part, only_pictures)
+            for folder, kind in objects(draft, package):
+                if found := as_file(package, folder, kind):
+                    embedded.append(found)
+                else:
+                    add_chart(draft, package, folder)
+        files = Members(self._router, draft, readers=())
+        for name, data in embedded:
+            files.reserve(len(data))
+            files.add(name, partial(bytes, data), optional=mime.READERS.get(mime.by_name(name) or "") == "image")
+        if (drawings := len(self._drawings) - previews) > 0:
+            draft.problems.append(f"The text in {drawings} of its EMF or WMF drawings is not read. Save it as a PDF.")
         if (unread := len(self._read) - self._most) > 0:
             draft.problems.append(f"{unread} of its pictures of text are unread. Raise the option `max_pictures`.")
 

@@ -25,10 +25,14 @@ class Package:
         self.entries = {entry.filename.replace("\\", "/"): entry for entry in self._archive.infolist()}
         limits.check_unpacked(sum(entry.file_size for entry in self.entries.values()))
         media = {name: entry.file_size for name, entry in self.entries.items() if _MEDIA.search(name)}
+        self.mended: dict[str, bytes] = {}
+        """Parts that take the place of the file's own."""
         self.left_out = media if sum(media.values()) > _MEDIA_BYTES else {}
 
     def read(self, name: str) -> bytes:
         """The part, or nothing where it is missing."""
+        if name in self.mended:
+            return self.mended[name]
         try:
             return unpack(self._archive, self.entries[name]) if name in self.entries else b""
         except FileError as error:
@@ -55,7 +59,7 @@ class Package:
         return [(item, targets[key]) for item, key in items if key in targets]
 
     def repacked(self, changed: Mapping[str, bytes] | None = None) -> bytes:
-        if not changed and not self.left_out:
+        if not (changed or self.mended or self.left_out):
             return self._data
         changed = changed or {}
         packed = io.BytesIO()

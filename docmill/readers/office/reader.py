@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 class OfficeReader(Reader):
     """Word, PowerPoint and Excel, old and new, OpenDocument, RTF and EPUB."""
 
+    version = "2"
     libraries = ("firecrawl-anydoc",)
     member_types = ("image/",)
 

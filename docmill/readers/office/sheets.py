@@ -6,25 +6,22 @@ must not take rows out of the index.
 
 import html
 import re
-import struct
 
 import anydoc
 
 from docmill.readers.draft import Draft
 from docmill.readers.grid import add_grid
-from docmill.readers.office import xlsb, xlsx
+from docmill.readers.office import xls, xlsb, xlsx
 from docmill.readers.office.blocks import Blocks
+from docmill.readers.office.characters import FLATTENED
 from docmill.readers.office.compound import patched
+from docmill.readers.office.drawings import pictures_in
 from docmill.readers.office.inserts import Inserts
 from docmill.readers.office.margins import text_of
 from docmill.readers.office.package import Package
 
 _ADDRESS = "{http://www.w3.org/1999/xlink}href"
 _HIDDEN = re.compile(rb' table:(?:visibility="(?:collapse|filter)"|display="false")')
-# Record types of [MS-XLS], and for those that can hide something, the byte and the bits that do.
-_PASSWORD, _SHEET, _CELL_FORMAT, _ROW, _COLUMNS = 0x2F, 0x85, 0xE0, 0x208, 0x7D
-_TEXT_BOX, _CONTINUED = 0x1B6, 0x3C
-_HIDING_BITS = {_SHEET: (4, 0x03), _ROW: (12, 0x20), _COLUMNS: (8, 0x01)}
 
 Sheets = dict[str, list[list[str]]]
 
@@ -32,8 +29,10 @@ Sheets = dict[str, list[list[str]]]
 def add_sheets(draft: Draft, data: bytes, package: Package | None, inserts: Inserts) -> None:
     notes: dict[str, list[str]] = {}
     pictures: dict[str, list[str]] = {}
+    old = xls.Workbook()
     if package is None:
-        sheets = _sheets(patched(data, "Workbook", lambda stream: notes.update(_reveal(stream))), list(notes))
+        notes = old.notes
+        sheets = _sheets(patched(data, "Workbook", old.reveal), list(notes))
     elif "content.xml" in package.entries:
         sheets = _opendocument(package, notes, pictures)
     else:
@@ -49,6 +48,12 @@ def add_sheets(draft: Draft, data: bytes, package: Package | None, inserts: Inse
                 draft.add("paragraph", note)
             for part in pictures.get(name, ()):
                 inserts.add_part(part)
+    draft.place = ""
+    draft.close_headings()
+    for picture in pictures_in(bytes(old.drawings)):
+        inserts.add_picture("picture", picture)
+    if any(look.matters for look in (xlsb.looks(package) if package else old.looks)):
+        draft.problems.append(FLATTENED.format("xlsx"))
     inserts.finish()
 
 
@@ -61,9 +66,9 @@ def _workbook(package: Package) -> tuple[Sheets, dict[str, str]]:
         return _sheets(package.repacked(), []), {}
     workbook = xlsx.Workbook(package)
     try:
-        return _in_batches(workbook, compact=False), workbook.sheets
+        return _in_batches(workbook, compact=False), workbook.sheets | workbook.charts
     except anydoc.ResourceLimitError:
-        return _in_batches(workbook, compact=True), workbook.sheets
+        return _in_batches(workbook, compact=True), workbook.sheets | workbook.charts
 
 
 def _in_batches(workbook: xlsx.Workbook, compact: bool) -> Sheets:
@@ -93,7 +98,7 @@ def _sheets(data: bytes, names: list[str]) -> Sheets:
     sheets: Sheets = {}
     name = names[0] if names else ""
     document = anydoc.to_document(data)
-    cells = Blocks(Draft(), document, lambda _: None)
+    cells = Blocks(Draft(), document, lambda _: None, {})
     for block in document.blocks:
         text = "".join(inline.text or "" for inline in block.content or ())
         if block.kind == "heading":
@@ -101,36 +106,3 @@ def _sheets(data: bytes, names: list[str]) -> Sheets:
         else:
             sheets.setdefault(name, []).extend(cells.rows(table) if (table := block.table) else [[], [text]])
     return sheets
-
-
-def _reveal(stream: bytearray) -> dict[str, list[str]]:
-    """Changes an xls workbook as `xlsx.Workbook` does a newer one. Returns each sheet's text boxes and comments."""
-    sheets: dict[str, list[str]] = {}
-    starts: dict[int, list[str]] = {}
-    notes: list[str] = []
-    at = due = 0
-    while at + 4 <= len(stream):
-        notes = starts.get(at, notes)
-        kind, size = struct.unpack_from("<HH", stream, at)
-        body, at = at + 4, at + 4 + size
-        if kind == _PASSWORD or at > len(stream):
-            break
-        if kind in _HIDING_BITS and size > _HIDING_BITS[kind][0]:
-            offset, bits = _HIDING_BITS[kind]
-            stream[body + offset] &= ~bits
-        if kind == _SHEET and size > 8:
-            starts[struct.unpack_from("<I", stream, body)[0]] = sheets[_string(stream[body + 7 : at])] = []
-        elif kind == _TEXT_BOX and size >= 12:
-            (due,) = struct.unpack_from("<H", stream, body + 10)
-            notes.append("")
-        elif kind == _CONTINUED and due > 0 and notes and size:
-            notes[-1] += (text := _string(stream[body:at]))
-            due -= len(text.encode("utf-16-le")) // 2
-        elif kind == _CELL_FORMAT and size >= 4:
-            (number,) = struct.unpack_from("<H", stream, body + 2)
-            struct.pack_into("<H", stream, body + 2, xlsx.EAST_ASIAN_FORMATS.get(number, number))
-    return sheets
-
-
-def _string(record: bytearray) -> str:
-    return record[1:].decode("utf-16-le" if record[0] & 1 else "latin-1", "replace")

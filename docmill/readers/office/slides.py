@@ -1,7 +1,6 @@
 """Presentations. anydoc runs their slides together, so a mark is put between them before it converts."""
 
 import re
-import struct
 from collections.abc import Iterator
 from html import escape
 
@@ -9,9 +8,11 @@ import anydoc
 
 from docmill.readers.draft import Draft
 from docmill.readers.office.blocks import Blocks
+from docmill.readers.office.characters import StandIns
 from docmill.readers.office.compound import patched
 from docmill.readers.office.inserts import Inserts
 from docmill.readers.office.package import Package, relations_of
+from docmill.readers.office.ppt import mark_slide_ends, show_looks
 
 _MARK = "docmill-slide-border"
 _PRESENTATION = "ppt/presentation.xml"
@@ -20,15 +21,17 @@ _NO_RELATIONS = b'<Relationships xmlns="http://schemas.openxmlformats.org/packag
 _MARK_PAGE = f"<draw:page><draw:frame><draw:text-box><text:p>{_MARK}</text:p></draw:text-box></draw:frame></draw:page>"
 # What stands for a slide's number or date until it is shown.
 _EMPTY_FIELDS = ("*", "<number>", "<date/time>", "<编号>", "‹#›")
-# Record types of [MS-PPT].
-_SLIDE, _COLOUR_SCHEME, _TEXT_HEADER, _TEXT_BYTES = 0x03EE, 0x07F0, 0x0F9F, 0x0FA8
 
 Slides = dict[int, list[anydoc.Block]]
 
 
-def add_slides(draft: Draft, data: bytes, package: Package | None, inserts: Inserts) -> None:
+def add_slides(draft: Draft, data: bytes, package: Package | None, inserts: Inserts, stand_ins: StandIns) -> None:
+    def patch(stream: bytearray) -> None:
+        show_looks(stream, stand_ins)
+        mark_slide_ends(stream, _MARK.encode())
+
     if package is None:
-        document = anydoc.to_document(patched(data, "PowerPoint Document", _mark_slide_ends))
+        document = anydoc.to_document(patched(data, "PowerPoint Document", patch))
         slides = _between_marks(document.blocks, notes_follow=True)
     elif "content.xml" in package.entries:
         content = re.sub(rb"(?=<draw:page[\s/>])", _MARK_PAGE.encode(), package.read("content.xml"))
@@ -41,7 +44,7 @@ def add_slides(draft: Draft, data: bytes, package: Package | None, inserts: Inse
         document = anydoc.to_document(package.repacked(dict(_self_links(package, parts))), "pptx")
         slides = _between_anchors(document.blocks)
         draft.problems += (f"slide {n}: It is damaged." for n in range(1, len(parts) + 1) if n not in slides)
-    blocks = Blocks(draft, document, inserts.add_asset, _EMPTY_FIELDS)
+    blocks = Blocks(draft, document, inserts.add_asset, stand_ins.meanings, _EMPTY_FIELDS)
     for number, slide in slides.items():
         draft.place = f"slide {number}" if number else ""
         draft.close_headings()
@@ -82,22 +85,3 @@ def _between_marks(blocks: list[anydoc.Block], notes_follow: bool) -> Slides:
             is_notes = notes_follow and block.kind == "block_quote" and number > 1
             slides.setdefault(number - is_notes, []).append(block)
     return slides
-
-
-def _mark_slide_ends(stream: bytearray) -> None:
-    """Every slide has a colour scheme after its shapes. A text record of the same size takes its place."""
-    mark = (
-        struct.pack("<HHII", 0, _TEXT_HEADER, 4, 4) + struct.pack("<HHI", 0, _TEXT_BYTES, len(_MARK)) + _MARK.encode()
-    )
-    for kind, start, end in _records(stream, 0, len(stream)):
-        for inner, first, after in _records(stream, start + 8, end) if kind == _SLIDE else ():
-            if inner == _COLOUR_SCHEME and after - first == len(mark):
-                stream[first:after] = mark
-                break
-
-
-def _records(stream: bytearray, start: int, end: int) -> Iterator[tuple[int, int, int]]:
-    while start + 8 <= end:
-        kind, size = struct.unpack_from("<HI", stream, start + 2)
-        yield kind, start, min(start + 8 + size, end)
-        start += 8 + size

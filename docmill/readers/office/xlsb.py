@@ -3,11 +3,12 @@
 import struct
 from collections.abc import Iterator
 
+from docmill.readers.office.characters import SHIFT_CODES, Look
 from docmill.readers.office.package import Package
 
 WORKBOOK = "xl/workbook.bin"
 
-_ROW, _COLUMNS, _SHEET = 0, 60, 156
+_ROW, _COLUMNS, _SHEET, _FONT, _COMMENT = 0, 60, 156, 43, 637
 _HIDING_BITS = {_ROW: (11, 0x10), _COLUMNS: (16, 0x01), _SHEET: (0, 0x03)}
 
 
@@ -27,6 +28,22 @@ def revealed(package: Package) -> tuple[bytes, dict[str, str]]:
                 sheets[content[name_at + 4 : end].decode("utf-16-le", "replace")] = parts.get(relation, "")
         changed[part] = bytes(content)
     return package.repacked(changed), sheets
+
+
+def comments(package: Package, part: str) -> Iterator[str]:
+    content = bytearray(package.read(part))
+    for kind, start, end in _records(content):
+        if kind == _COMMENT:
+            length = int.from_bytes(content[start + 1 : start + 5], "little")
+            yield content[start + 5 : end][: 2 * length].decode("utf-16-le", "replace")
+
+
+def looks(package: Package) -> Iterator[Look]:
+    """Of its fonts."""
+    styles = bytearray(package.read("xl/styles.bin"))
+    for kind, start, end in _records(styles):
+        if kind == _FONT and end - start > 25:
+            yield Look(styles[start + 25 : end].decode("utf-16-le", "replace"), SHIFT_CODES.get(styles[start + 6], 0))
 
 
 def _records(content: bytearray) -> Iterator[tuple[int, int, int]]:

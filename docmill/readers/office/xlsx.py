@@ -2,13 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
+from html import escape
 from itertools import product
 from string import ascii_uppercase
 
+from docmill.readers.office import xlsb
+from docmill.readers.office.characters import SYMBOL_FONTS
 from docmill.readers.office.margins import text_of
+from docmill.readers.office.markup import look_of, mend_runs
 from docmill.readers.office.package import Package
 
 WORKBOOK = "xl/workbook.xml"
+_STYLES = "xl/styles.xml"
 
 EAST_ASIAN_FORMATS = {
     **dict.fromkeys((27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 57, 58), 14),
@@ -30,12 +36,17 @@ _NEVER_CALCULATED = re.compile(
 )
 _REFERENCE = re.compile(rb'(<(?:\w+:)?(?:c|row) (?:[^<>]*? )?r=")([A-Z]*)(\d+)')
 _MERGED = re.compile(rb"<(?:\w+:)?mergeCell [^<>]*/>")
+_SHARED = re.compile(rb'<((?:\w+:)?)c( [^<>]*? s="(\d+)"[^<>]*?) t="s"><\1v>(\d+)</\1v></\1c>')
 _ROWS = re.compile(rb"<((?:\w+:)?)sheetData>")
 
 
 class Workbook:
     def __init__(self, package: Package) -> None:
         self._package = package
+        self.charts: dict[str, str] = {
+            item.get("name", ""): part for item, part in package.listed(WORKBOOK, "sheet", "chartsheet")
+        }
+        """The sheets that hold only a chart."""
         self.sheets: dict[str, str] = {
             item.get("name", ""): part for item, part in package.listed(WORKBOOK, "sheet", "worksheet")
         }
@@ -46,7 +57,7 @@ class Workbook:
         common = {WORKBOOK: _HIDDEN.sub(b"", package.read(WORKBOOK))}
         for part in package.related(WORKBOOK, "styles").values():
             common[part] = _with_known_formats(package.read(part))
-        sheets = {part: _batches(_revealed(package.read(part))) for part in self.sheets.values()}
+        sheets = {part: _batches(_revealed(self._in_fonts(package.read(part)))) for part in self.sheets.values()}
         if compact:
             sheets = {part: map(_compacted, batches) for part, batches in sheets.items()}
         batch = {part: next(rest) for part, rest in sheets.items()}
@@ -54,15 +65,40 @@ class Workbook:
         while batch := {part: xml for part, rest in sheets.items() if (xml := next(rest, b""))}:
             yield package.repacked(common | dict.fromkeys(sheets, _EMPTY_SHEET) | batch)
 
+    def _in_fonts(self, sheet: bytes) -> bytes:
+        """For cells that are set as a whole in a symbol font, as a column of ticks is."""
+        styles = self._package.read(_STYLES).decode("utf-8", "replace")
+        if '"Wingdings' not in styles and '"Symbol"' not in styles:
+            return sheet
+        fonts = [look_of(font) for font in re.findall(r"<font(?:/>|>.*?</font>)", styles, re.DOTALL)]
+        formats = (item.get("fontId") for items in self._package.find(_STYLES, "cellXfs") for item in items)
+        by_id = {str(number): look for number, look in enumerate(fonts) if look.font in SYMBOL_FONTS}
+        looks = {number: by_id[font] for number, font in enumerate(formats) if font in by_id}
+
+        def shown(cell: re.Match[bytes]) -> bytes:
+            if (look := looks.get(int(cell[3]))) and (text := self._plain_strings.get(int(cell[4]))):
+                return _text_cell(cell[1], cell[2], escape(look.shown(text)).encode())
+            return cell[0]
+
+        return _SHARED.sub(shown, sheet)
+
+    @cached_property
+    def _plain_strings(self) -> dict[int, str | None]:
+        return dict(enumerate(item.findtext("{*}t") for item in self._package.find("xl/sharedStrings.xml", "si")))
+
 
 def notes(package: Package, sheet: str) -> Iterator[str]:
-    """What a sheet shows beside its cells: text boxes, shapes and comments."""
+    """What a sheet shows beside its cells: text boxes, shapes, titles of charts and comments."""
     for part in package.related(sheet, "drawing").values():
         shown = (box for box in package.find(part, "txBody") if next(box.iterancestors("{*}Fallback"), None) is None)
         yield from map(text_of, shown)
+        for chart in package.related(part, "chart").values():
+            yield from map(text_of, package.find(chart, "rich"))
     for part in package.related(sheet, "comments").values():
         if part.endswith(".xml"):
             yield from (f"{item.get('ref')}: {text_of(item)}" for item in package.find(part, "comment"))
+        elif part.endswith(".bin"):
+            yield from xlsb.comments(package, part)
 
 
 def pictures(package: Package, sheet: str) -> list[str]:
@@ -81,6 +117,8 @@ def _with_known_formats(styles: bytes) -> bytes:
 
 def _revealed(sheet: bytes) -> bytes:
     sheet = _HIDDEN.sub(b"", sheet) if b" hidden=" in sheet else sheet
+    if b"rPr>" in sheet:
+        sheet = mend_runs(sheet.decode("utf-8", "surrogateescape")).encode("utf-8", "surrogateescape")
     return _NEVER_CALCULATED.sub(_as_formula, sheet) if b"f>" in sheet else sheet
 
 
