@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import TypeVar
 
 from docmill.records import BlockKind, Box
@@ -44,7 +45,7 @@ class Rect:
 
     def holds(self, other: "Rect") -> bool:
         """Whether the centre of `other` is inside."""
-        return self.top <= other.y <= self.bottom and self.left <= other.x <= self.right
+        return self.top <= (other.top + other.bottom) / 2 <= self.bottom and self.left <= other.x <= self.right
 
     def shared_width(self, other: "Rect") -> float:
         """Negative for the gap between the two."""
@@ -134,10 +135,11 @@ class Layer:
 
 
 R = TypeVar("R", bound=Rect)
+_EDGES = attrgetter("left", "top", "right", "bottom")
 
 
 def around(rects: Iterable[Rect]) -> Box:
-    lefts, tops, rights, bottoms = zip(*(rect.edges for rect in rects), strict=True)
+    lefts, tops, rights, bottoms = zip(*map(_EDGES, rects), strict=True)
     return min(lefts), min(tops), max(rights), max(bottoms)
 
 
@@ -146,7 +148,7 @@ def rows_of(rects: Iterable[R]) -> list[list[R]]:
     rows: list[list[R]] = []
     anchor: Rect | None = None
     for rect in sorted(rects, key=lambda rect: rect.top + rect.bottom):
-        if anchor and anchor.shared_height(rect) > _overlap(anchor, rect):
+        if anchor and rect.top < anchor.bottom and anchor.shared_height(rect) > _overlap(anchor, rect):
             rows[-1].append(rect)
             # A footnote mark is too small to measure a row by, and an initial letter too large.
             if rect.width > anchor.width:
