@@ -18,11 +18,13 @@ class Passages:
         lines, seen = [], {hit.id for hit in self.hits.values()}
         for hit in (*hits, *(neighbour for found in hits for neighbour in (*found.before, *found.after))):
             formatter = self._formatter.for_path(hit.source.partition("/")[2] or hit.source)
+            withheld = self._formatter.withheld(hit.source)
+            shown = {key: value for key, value in hit.metadata.items() if key not in withheld}
             passage = {
                 "number": len(self.hits) + 1,
                 "source": hit.source,
                 "place": ", ".join(filter(None, dict.fromkeys((hit.place, " > ".join(hit.headings))))),
-                "text": formatter.render(hit.text, hit.metadata, "inference"),
+                "text": formatter.render(hit.text, shown, "inference"),
             }
             line = json.dumps({key: value for key, value in passage.items() if value}, ensure_ascii=False)
             if hit.id not in seen and (size := estimate(line) + 1) <= room:

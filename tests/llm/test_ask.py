@@ -185,3 +185,18 @@ def test_the_command_shows_spans_with_no_llm(command, folder):
 
     assert re.match(r"1\. .*35 days.*\n   docs/database-guide.md", command(BACKUPS).stdout)
     assert "35 days" in json.loads(command(BACKUPS, "--json").stdout)[0]["text"]
+
+
+def test_a_rule_keeps_metadata_from_the_model_when_the_project_folder_is_the_source(project, server):
+    (project / "hr").mkdir()
+    (project / "hr" / "pay.md").write_text("---\nowner: Ada\nteam: People\n---\nBonuses are paid in March.")
+    corpus = Corpus(
+        project, llm=server.table(), formatter={"rules": [{"match": ["/hr/"], "inference_exclude": ["owner"]}]}
+    )
+    corpus.sync(project)
+
+    corpus.ask("When are bonuses paid?")
+
+    assert [passage["text"] for passage in passages(server.requests[-1])] == [
+        "team: People\n\nBonuses are paid in March."
+    ]
