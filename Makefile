@@ -30,8 +30,8 @@ lint: .venv/dev
 docs: .venv/dev
 	$(BIN)/python docs/generate.py
 
-bench: .venv/dev
-	$(BIN)/python benchmarks/all.py
+bench: .venv/dev .venv-all/ready $(SERVERS)/ready
+	SERVERS=$(SERVERS) $(BIN)/python benchmarks/all.py
 
 $(BIN)/pip $(ALL)/pip:
 	$(PYTHON) -m venv $(dir $(@D))
