@@ -99,11 +99,11 @@ class Corpus:
             pipeline.take_inventory()
             return sync.report(pipeline, started)
 
-        from docmill.stages.ahead import Ahead
-
         stages = STAGES[: sync.ASSETS.index(until)]
         if "parsed_documents" in stages:
             pipeline.pool.start(pipeline.survey.fresh)
+        from docmill.stages.ahead import Ahead
+
         # Saved now, since the first shard is begun while Dagster is imported.
         pipeline.survey = Survey(pipeline.take_inventory().inventory)
         try:

@@ -5,7 +5,6 @@ import time
 import uuid
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 import dagster as dg
@@ -15,7 +14,6 @@ from docmill.errors import BudgetReached
 from docmill.stages.pipeline import Pipeline
 from docmill.stages.sync import ASSETS
 from docmill.store.inventory import Inventory
-from docmill.store.lance import library
 from docmill.store.manifest import STAGES
 from etl_assets import checks, dispatch, partitions, syncs
 from etl_assets.assets import build_assets
@@ -39,10 +37,7 @@ def sync(pipeline: Pipeline, inventory: Inventory, todo: Mapping[str, str], unti
     if until == ASSETS[-1] and project.config.writers:
         assets += (WRITERS,)
     job = _job(pipeline)
-    with open_instance(project) as instance, ThreadPoolExecutor(1) as background:
-        if todo and "search_index" in assets:
-            # This process would otherwise spend that time waiting for the parsers.
-            background.submit(library)
+    with open_instance(project) as instance:
         if is_own(project, instance):
             dispatch.fail_lost(instance, dispatch.abandoned_by_commands(instance), "Its `docmill sync` was killed.")
         prune(project, instance)

@@ -7,13 +7,12 @@ import uuid
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from docmill.stages.pipeline import Pipeline
+from docmill.stages.shard import Output, run
+from docmill.store.lance import library
 from docmill.store.manifest import STAGES
-
-if TYPE_CHECKING:
-    from docmill.stages.shard import Output
 
 _FREE = STAGES[:3]
 """The stages that call no model, so that nothing is paid for ahead of a run that may never come."""
@@ -41,7 +40,7 @@ class Ahead:
         self._thread.shutdown(cancel_futures=True)
         self._pipeline.ahead, self._pipeline.stopping = None, False
 
-    def output(self, stage: str, shard: str) -> "Output | None":
+    def output(self, stage: str, shard: str) -> Output | None:
         if (stage, shard) not in self._begun:
             return self._run(stage, shard)
         output = self._begun[stage, shard].result()
@@ -50,11 +49,13 @@ class Ahead:
             self._begin(self._next.get(shard))
         return output
 
+    def import_lancedb(self) -> None:
+        """Spares the other cores the wait at the end. Only once the model is loaded: two threads' imports clash."""
+        self._thread.submit(library)
+
     def _begin(self, shard: str | None) -> None:
         if shard:
             self._begun = {(stage, shard): self._thread.submit(self._run, stage, shard) for stage in self._stages}
 
-    def _run(self, stage: str, shard: str) -> "Output | None":
-        from docmill.stages.shard import run
-
+    def _run(self, stage: str, shard: str) -> Output | None:
         return run(self._pipeline, stage, shard, self.run_ids[shard])

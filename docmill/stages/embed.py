@@ -55,6 +55,8 @@ def _embedded(task: Task, texts: dict[str, str]) -> Iterator[pa.Table]:
     while batch := list(islice(keys, size)):
         started = time.perf_counter()
         vectors = embedder.passages([texts[key] for key in batch])
+        if task.pipeline.ahead:
+            task.pipeline.ahead.import_lancedb()
         size = max(least, min(most, int(size * SAVE_SECONDS / (time.perf_counter() - started))))
         offsets = np.arange(len(batch) + 1, dtype=np.int32) * vectors.shape[1]
         table = from_columns(
