@@ -1,14 +1,15 @@
 """Sources against Parquet against the index. It reads every byte, and trusts no stamp."""
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pyarrow as pa
 
 from docmill.errors import DocmillError
 from docmill.project import Project
 from docmill.records import Record
+from docmill.sources.threads import for_each
 from docmill.stages import write
 from docmill.stages.changes import content_hash
 from docmill.stages.listing import look
@@ -136,17 +137,16 @@ def _source_faults(project: Project, raw_files: list[str]) -> tuple[dict[str, st
         for path, reason in listing.errors.items()
     }
 
-    def compared(rows: list[dict[str, str]]) -> Iterator[tuple[str, str]]:
-        for row in rows:
-            if (file := listed.pop(row["file_id"], None)) is None:
-                yield row["file_id"], f"{row['source']} is indexed, but gone from its source."
-            elif row["content_hash"] and row["content_hash"] != content_hash(*file):
-                yield row["file_id"], f"{row['source']} has changed since it was indexed, or cannot be opened."
+    def compared(row: dict[str, Any]) -> dict[str, str]:
+        if (file := listed.pop(row["file_id"], None)) is None:
+            return {row["file_id"]: f"{row['source']} is indexed, but gone from its source."}
+        if row["content_hash"] and row["content_hash"] != content_hash(*file):
+            return {row["file_id"]: f"{row['source']} has changed since it was indexed, or cannot be opened."}
+        return {}
 
-    with ThreadPoolExecutor(4) as threads:
-        for name in raw_files:
-            rows = project.store.read_table(name, ["file_id", "source", "content_hash"]).to_pylist()
-            for found_faults in threads.map(lambda part: dict(compared(part)), (rows[n::4] for n in range(4))):
-                faults |= found_faults
+    for name in raw_files:
+        rows = project.store.read_table(name, ["file_id", "source", "content_hash", "size"]).to_pylist()
+        for fault in for_each(compared, rows, sum(row["size"] for row in rows), found.sources.values()):
+            faults |= fault
     faults |= {file_id: f"{source.label(path)} is not indexed." for file_id, (source, path) in listed.items()}
     return faults, count

@@ -1,6 +1,5 @@
 """`raw_files`: a record of each file, with its format and the hash of its content."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import pyarrow as pa
@@ -9,11 +8,9 @@ from docmill.errors import FileError
 from docmill.hashing import digest, file_hash
 from docmill.readers.formats import detect
 from docmill.sources.listing import printable
+from docmill.sources.threads import for_each
 from docmill.stages.task import Task, unopened
 from docmill.store.schemas import from_rows
-
-THREADS = 8
-SMALL_BYTES = 2**16
 
 
 def record(task: Task) -> pa.Table:
@@ -62,13 +59,9 @@ def record(task: Task) -> pa.Table:
         return row
 
     task.advance(more=len(todo))
-    # Threads hide the network and spread the hashing, but only slow down small files on this machine.
-    local = all(source.is_local for source in task.pipeline.sources.values())
-    small = local and sum(task.files[file_id].size for file_id in todo) <= SMALL_BYTES * len(todo)
-    rows = []
-    with ThreadPoolExecutor(THREADS) as threads:
-        for row in (map if small else threads.map)(described, todo):
-            rows.append(row)
-            task.advance(1)
+    rows, size = [], sum(task.files[file_id].size for file_id in todo)
+    for row in for_each(described, todo, size, task.pipeline.sources.values()):
+        rows.append(row)
+        task.advance(1)
     task.errors.update({row["file_id"]: row["error"] for row in rows if "error" in row and not row["skipped"]})
     return from_rows(rows, task.schema)
