@@ -47,7 +47,7 @@ def enrichers(count):
     chunks = StructureChunker().chunk(samples.read("md", samples.file("md", count)), OnnxEmbedder().ruler())
     spawn = get_context("spawn")
     ours, theirs = spawn.Pipe()
-    spawn.Process(target=answer, args=[theirs], daemon=True).start()
+    (server := spawn.Process(target=answer, args=[theirs], daemon=True)).start()
     llm = LLM(base_url=ours.recv(), model="scripted", workers=WORKERS)
     create = partial(OpenAI(base_url=llm.base_url, api_key="none").chat.completions.create, model=llm.model)
 
@@ -65,6 +65,7 @@ def enrichers(count):
         enrich(chunks[:1], enricher, llm=llm)
         yield Timing(enricher.name, seconds(partial(enrich, chunks, enricher, llm=llm)), "openai", floor)
     ours.send("stop")
+    server.join()
 
 
 def mcp(count):

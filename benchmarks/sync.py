@@ -102,11 +102,13 @@ def compare(name, tools, repeats):
     source = WORK / name
     if not source.exists():
         CORPORA[name](source)
-    results = {tool: [] for tool in tools}
+    results, floors = {tool: [] for tool in tools}, []
     # In turns, so that a slow minute of the machine does not fall on one tool.
     for _ in range(repeats):
         for tool in tools:
             results[tool].append(three_syncs(tool, source, WORK / f"{name}-{tool}"))
+            if tool == "docmill":
+                floors.append(embedding_alone(WORK / f"{name}-docmill"))
     row(name, "first sync, s", "no change, s", "one edit, s", "peak MB")
     times = {}
     for tool, rounds in results.items():
@@ -122,7 +124,7 @@ def compare(name, tools, repeats):
             *(peer / ours for peer, ours in zip(fastest, times["docmill"], strict=True)),
             "",
         )
-    floor = median(embedding_alone(WORK / f"{name}-docmill") for _ in range(repeats))
+    floor = median(floors)
     row("embedding alone; first sync over it", floor, times["docmill"][0] / floor)
     row("saved edit to searchable, with --watch", watched_edit(source, WORK / f"{name}-docmill"))
 
