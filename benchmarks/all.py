@@ -15,6 +15,7 @@ if __name__ == "__main__":
     )
     for script, *arguments in (
         ["sync.py"],
+        ["scale.py", "10000"],
         ["scale.py", "100000"],
         ["scale.py", "1000000", "--trivial"],
         ["disk.py"],

@@ -35,7 +35,22 @@ def docmill(tokenizer_file: str) -> Split:
 
 
 def chonkie(tokenizer_file: str) -> Split:
-    return _chonkie(EMBEDDER.ruler().count)
+    from chonkie.tokenizer import AutoTokenizer
+
+    encode = EMBEDDER.own_tokenizer().encode
+
+    class Shared(AutoTokenizer):
+        """Chonkie cuts a long word by its tokens, and so needs more than a count."""
+
+        count_tokens = staticmethod(EMBEDDER.ruler().count)
+
+        def encode(self, text: str) -> list[int]:
+            return list(encode(text, add_special_tokens=False).ids)
+
+        def decode_batch(self, runs: list[list[int]]) -> list[str]:
+            return list(map(encode.__self__.decode, runs))
+
+    return _chonkie(Shared(None))
 
 
 def chonkie_on_tokie(tokenizer_file: str) -> Split:

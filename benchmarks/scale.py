@@ -15,6 +15,10 @@ import numpy as np
 from measure import DOCMILL, WORK, append, measure, megabytes, row
 
 from docmill import Corpus, Embedder
+from docmill.store import index
+from docmill.store.manifest import Manifest
+
+WORDS = ["branch", "merge", "remote", "commit", "tag", "index", "patch", "history", "object", "reference"]
 
 
 class Trivial(Embedder):
@@ -57,24 +61,26 @@ def main(count, trivial):
     timed("100 scattered edits", "sync")
     timed("status", "status")
     timed("search, a new process", "search", "merge two branches")
-    project, seconds = Corpus(state), []
-    for word in [
-        "branch",
-        "merge",
-        "remote",
-        "commit",
-        "tag",
-        "index",
-        "patch",
-        "history",
-        "object",
-        "reference",
-        "rebase",
-    ]:
+    warm_search(Corpus(state))
+
+
+def warm_search(project):
+    """Beside the least that a hybrid search needs: the query's vector, and one LanceDB call of each kind."""
+    store, embedder = project.project.store, project.project.config.embedder
+    table = index.open_table(store, Manifest.read(store).table)
+
+    def bare(query):
+        table.search(embedder.query(query), "vector").distance_type("dot").limit(10).to_arrow()
+        table.search(query, query_type="fts", fts_columns="terms").limit(10).to_arrow()
+
+    def milliseconds(search, word):
         started = time.perf_counter()
-        project.search(f"how to change the {word}")
-        seconds.append(time.perf_counter() - started)
-    row("search, warm, ms", median(seconds[1:]) * 1000, "")
+        search(f"how to change the {word}")
+        return (time.perf_counter() - started) * 1000
+
+    pairs = [(milliseconds(project.search, word), milliseconds(bare, word)) for word in WORDS * 3]
+    ours, theirs = map(median, zip(*pairs[len(WORDS) :], strict=True))
+    row("search, warm, ms; over the bare calls", ours, ours / theirs)
 
 
 if __name__ == "__main__":

@@ -133,7 +133,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="*", default=list(CORPORA))
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--tools", nargs="*", default=["docmill-fp32", *PEERS])
+    parser.add_argument("--tools", nargs="*", help="By default all peers and, on manuals, docmill-fp32.")
     arguments = parser.parse_args()
     for corpus_name in arguments.corpora:
-        compare(corpus_name, ["docmill", *arguments.tools], arguments.runs)
+        usual = ["docmill-fp32", *PEERS] if corpus_name == "manuals" else PEERS
+        compare(corpus_name, ["docmill", *(usual if arguments.tools is None else arguments.tools)], arguments.runs)
