@@ -9,8 +9,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from typing import Self
 
+from docmill.stages import shard
 from docmill.stages.pipeline import Pipeline
-from docmill.stages.shard import Output, run
 from docmill.store.lance import library
 from docmill.store.manifest import STAGES
 
@@ -21,12 +21,12 @@ _FREE = STAGES[:3]
 class Ahead:
     def __init__(self, pipeline: Pipeline, shards: Sequence[str], stages: Sequence[str]) -> None:
         """The inventory is saved, and `stages` will be asked for in order, shard by shard."""
-        self.run_ids = {shard: str(uuid.uuid4()) for shard in shards}
+        self.run_ids = {key: str(uuid.uuid4()) for key in shards}
         """Rows name the run that they are made for, so its id is chosen here."""
         self._pipeline, self._next = pipeline, dict(pairwise(shards))
         self._stages = [] if pipeline.project.router.visions else [stage for stage in _FREE if stage in stages]
         self._thread = ThreadPoolExecutor(1, "docmill-ahead")
-        self._begun: dict[tuple[str, str], Future[Output | None]] = {}
+        self._begun: dict[tuple[str, str], Future[shard.Output | None]] = {}
 
     def __enter__(self) -> Self:
         self._pipeline.ahead = self
@@ -40,22 +40,22 @@ class Ahead:
         self._thread.shutdown(cancel_futures=True)
         self._pipeline.ahead, self._pipeline.stopping = None, False
 
-    def output(self, stage: str, shard: str) -> Output | None:
-        if (stage, shard) not in self._begun:
-            return self._run(stage, shard)
-        output = self._begun[stage, shard].result()
-        del self._begun[stage, shard]
+    def output(self, stage: str, key: str) -> shard.Output | None:
+        if (stage, key) not in self._begun:
+            return self._run(stage, key)
+        output = self._begun[stage, key].result()
+        del self._begun[stage, key]
         if stage == self._stages[-1]:
-            self._begin(self._next.get(shard))
+            self._begin(self._next.get(key))
         return output
 
     def import_lancedb(self) -> None:
         """Spares the other cores the wait at the end. Only once the model is loaded: two threads' imports clash."""
         self._thread.submit(library)
 
-    def _begin(self, shard: str | None) -> None:
-        if shard:
-            self._begun = {(stage, shard): self._thread.submit(self._run, stage, shard) for stage in self._stages}
+    def _begin(self, key: str | None) -> None:
+        if key:
+            self._begun = {(stage, key): self._thread.submit(self._run, stage, key) for stage in self._stages}
 
-    def _run(self, stage: str, shard: str) -> Output | None:
-        return run(self._pipeline, stage, shard, self.run_ids[shard])
+    def _run(self, stage: str, key: str) -> shard.Output | None:
+        return shard.run(self._pipeline, stage, key, self.run_ids[key])
