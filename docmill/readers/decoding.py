@@ -1,14 +1,15 @@
 """Bytes to text, for every format that is text."""
 
+from contextlib import suppress
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator
 
 from docmill.errors import FileError
-from docmill.readers.charsets import guess
 from docmill.readers.draft import Draft
 
 _ADVICE = "Save the file as UTF-8, or set the reader's `charset`."
+_DOUBT = "Its charset is not certain, for too little text or a damaged character. Read as {}, it may be garbled."
 
 
 def _known(charset: str) -> str:
@@ -32,9 +33,9 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, charset: str | None = None, label: str | None = None) -> Decoded:
     """`charset` is the user's word, and must fit. A `label` is the sender's: often missing, wrong or too narrow."""
-    found, sure = (charset, True) if charset else guess(data, label)
+    found, sure = (charset, True) if charset else _detect(data, label)
     name = found or "utf-8"
-    problem = "" if sure else f"Its charset is not certain: it was read as {name}, which may have garbled it."
+    problem = "" if sure else _DOUBT.format(name)
     try:
         text = data.decode(name)
     except UnicodeDecodeError as error:
@@ -47,6 +48,23 @@ def decode(data: bytes, charset: str | None = None, label: str | None = None) ->
     return Decoded(text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), name, problem)
 
 
+def _detect(data: bytes, label: str | None) -> tuple[str | None, bool]:
+    import chardet
+
+    # chardet weighs a label against the bytes, but takes one only as markup, which would hide UTF-16's mark.
+    if label and not label.lower().startswith("utf-16"):
+        data = f"<meta charset={label}>".encode("ascii", "replace") + data
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) or 1,
+        compat_names=False,
+        prefer_superset=not data.isascii(),
+        # Plain ASCII that happens to hold `+AGE-` or `~{` is valid in these two.
+        exclude_encodings=[name for name in ("utf-7", "hz") if name not in (label or "").lower()],
+    )
+    return found["encoding"], not data or found["confidence"] > chardet.MINIMUM_THRESHOLD
+
+
 def file_text(draft: Draft, data: bytes, charset: str | None) -> str:
     """A file's text. Its charset, and any doubt about it, go into the draft."""
     text, draft.metadata["charset"], problem = decode(data, charset)
@@ -57,6 +75,10 @@ def file_text(draft: Draft, data: bytes, charset: str | None) -> str:
 
 def decode_labelled(data: bytes, label: str | None) -> str:
     """A name or a field within a mail, an archive or an Office file. It never fails."""
+    # It is too short to speak against its label: 谢谢 in GB2312 is also лл in UTF-8.
+    if label and label.lower() in ("gb2312", "gbk", "cp936"):
+        with suppress(UnicodeDecodeError):
+            return data.decode(label)
     try:
         return decode(data, label=label).text
     except FileError:

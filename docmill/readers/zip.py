@@ -52,7 +52,7 @@ def _named(entries: list[zipfile.ZipInfo]) -> list[tuple[str, zipfile.ZipInfo]]:
     unmarked = [entry for entry in entries if not entry.flag_bits & _UTF8_NAME and not entry.orig_filename.isascii()]
     # One name is too short to tell its charset by, so they are decoded together.
     listing = "\n".join(re.sub("[\r\n]", " ", entry.orig_filename) for entry in unmarked).encode("cp437")
-    names = dict(zip(unmarked, decode_labelled(listing, "utf-8").split("\n"), strict=False))
+    names = dict(zip(unmarked, decode_labelled(listing, None).split("\n"), strict=False))
     return [(names.get(entry, entry.filename).replace("\\", "/"), entry) for entry in entries]
 
 

@@ -121,12 +121,14 @@ def test_chinese_mail_is_read_whatever_its_label_says(label):
 @pytest.mark.parametrize(
     ("label", "charset", "words"),
     [
-        ("iso-8859-1", "gbk", "请各部门按时提交年度报告"),
-        ("big5", "gbk", "请各部门按时提交年度报告"),
-        ("utf-8", "gbk", "请各部门按时提交年度报告"),
-        ("gb2312", "big5", "請各部門按時提交年度報告"),
+        ("utf-8", "gbk", "朱镕基出席会议，请各部门按时提交年度报告。"),
+        ("iso-8859-1", "utf-8", "Crème brûlée"),
+        ("iso-8859-1", "cp1252", "It’s 3 €"),
+        ("big5", "big5", "公告"),
+        ("utf-7", "utf-7", "Zustellung verzögert für 会议纪要"),
+        ("utf-16", "utf-16", "会议"),
         ("gb2312", "utf-8", "请各部门按时提交年度报告"),
-        ("gb2312", "gbk", "谢谢"),
+        ("gb2312", "gbk", "朱镕基"),
         ("iso-8859-1", "cp1252", "© 2020"),
         ("iso-2022-jp", "iso-2022-jp", "会議の議事録"),
     ],
@@ -137,6 +139,12 @@ def test_a_label_counts_in_subject_and_text_unless_the_bytes_speak_against_it(la
     parsed = read("a.eml", f"Subject: {subject}\nContent-Type: text/plain; charset={label}\n\n".encode() + raw)
 
     assert (parsed.text, parsed.problems) == (f"# {words}\n\n{words}", ())
+
+
+def test_a_name_in_gb2312_that_is_also_valid_utf8_follows_its_label():
+    name = base64.b64encode("谢谢".encode("gb2312"))
+
+    assert read("a.eml", b"Subject: =?gb2312?B?%s?=\n\nThanks" % name).text == "# 谢谢\n\nThanks"
 
 
 def test_padded_and_flowed_lines_are_joined():

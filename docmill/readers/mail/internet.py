@@ -27,7 +27,7 @@ class _Policy(email.policy.EmailPolicy):
 
     def header_fetch_parse(self, name: str, value: str) -> Any:
         if not value.isascii():
-            value = decode_labelled(value.encode("utf-8", "surrogateescape"), "utf-8")
+            value = decode_labelled(value.encode("utf-8", "surrogateescape"), None)
         # Addresses are wanted as they read. The address parser drops what it finds malformed.
         kind = name if name.lower().startswith("content-") else "subject"
         return super().header_fetch_parse(kind, _ENCODED_WORDS.sub(_in_utf8, value))

@@ -133,5 +133,5 @@ def _document_in(name: str, data: bytes) -> tuple[str, bytes] | None:
             return _document_in(name, file.openstream(stream).read())
         if packed := _PACKED.match(file.openstream("\x01Ole10Native").read()):
             (size,) = struct.unpack("<I", packed[2])
-            return decode_labelled(packed[1], "utf-8"), packed.string[packed.end() :][:size]
+            return decode_labelled(packed[1], None), packed.string[packed.end() :][:size]
     return None
