@@ -1,4 +1,4 @@
-"""Reproduces docs/benchmarks.md. It takes about two hours; each script also runs alone."""
+"""Reproduces docs/benchmarks.md. It takes about an hour and a half; each script also runs alone."""
 
 import subprocess
 import sys
@@ -6,6 +6,8 @@ from pathlib import Path
 
 import corpus
 from measure import WORK
+
+HERE = Path(__file__).parent
 
 if __name__ == "__main__":
     if not (WORK / "manuals").exists():
@@ -24,6 +26,9 @@ if __name__ == "__main__":
         ["enrichment.py"],
         ["reading.py"],
         ["retrieval.py"],
+        ["retrieval.py", "scifact", "--mode", "vector"],
+        ["retrieval.py", "chroma", "--rerank"],
     ):
         print(f"\n## {script}", *arguments, flush=True)
-        subprocess.run([sys.executable, Path(__file__).with_name(script), *arguments], check=True)
+        python = HERE.parent / ".venv-all/bin/python" if "--rerank" in arguments else sys.executable
+        subprocess.run([python, HERE / script, *arguments], check=True)

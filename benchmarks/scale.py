@@ -8,17 +8,19 @@ import shutil
 import sys
 import time
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import corpus
 import numpy as np
 from measure import DOCMILL, WORK, append, measure, megabytes, row
 
 from docmill import Corpus, Embedder
+from docmill.query.finder import Finder
 from docmill.store import index
 from docmill.store.manifest import Manifest
 
 WORDS = ["branch", "merge", "remote", "commit", "tag", "index", "patch", "history", "object", "reference"]
+QUERIES = [f"the {one} of a {other}" for one in WORDS for other in WORDS]
 
 
 class Trivial(Embedder):
@@ -61,13 +63,22 @@ def main(count, trivial):
     timed("100 scattered edits", "sync")
     timed("status", "status")
     timed("search, a new process", "search", "merge two branches")
-    warm_search(Corpus(state))
-
-
-def warm_search(project):
-    """Beside the least that a hybrid search needs: the query's vector, and one LanceDB call of each kind."""
+    project = Corpus(state)
     store, embedder = project.project.store, project.project.config.embedder
     table = index.open_table(store, Manifest.read(store).table)
+    warm_search(project, table, embedder)
+    if not trivial:
+        row("recall@10 against exact search", mean(recall(table, embedder.query(query)) for query in QUERIES), "")
+
+
+def recall(table, vector):
+    exact = table.search(vector, "vector").distance_type("dot").bypass_vector_index().with_row_id(True).limit(10)
+    found = {candidate.row for candidate in Finder(table, [], 10).nearest(vector).best[:10]}
+    return len(found.intersection(exact.to_arrow()["_rowid"].to_pylist())) / 10
+
+
+def warm_search(project, table, embedder):
+    """Beside the least that a hybrid search needs: the query's vector, and one LanceDB call of each kind."""
 
     def bare(query):
         table.search(embedder.query(query), "vector").distance_type("dot").limit(10).to_arrow()
