@@ -12,11 +12,21 @@ from docmill.stages import shard
 from etl_assets.instance import forget, open_instance
 
 STALLED = """
-import time
+import sys, time
 from docmill.cli import main
 from docmill.stages import shard
+from docmill.stages.ahead import Ahead
 
-shard.run = lambda *_: print(flush=True) or time.sleep(300)
+def stalling(pipeline, stage, *more, run=shard.run):
+    time.sleep(100 if stage == sys.argv[1] else 0)
+    return run(pipeline, stage, *more)
+
+def awaited(ahead, stage, key, output=Ahead.output):
+    if stage == sys.argv[1]:
+        print(flush=True)
+    return output(ahead, stage, key)
+
+shard.run, Ahead.output = stalling, awaited
 main(["sync"])
 """
 
@@ -107,10 +117,11 @@ def test_a_sync_leaves_the_programs_own_signal_handler_in_place(corpus, docs, co
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("how", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130), (signal.SIGTERM, 130)])
-def test_a_sync_that_is_stopped_leaves_no_run_in_progress(corpus, project, docs, instance, how, status):
+@pytest.mark.parametrize("stage", ["chunks", "vector_rows"], ids=["on the side thread", "in a step"])
+def test_a_sync_that_is_stopped_leaves_no_run_in_progress(corpus, project, docs, instance, stage, how, status):
     write(docs, notes(1))
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", STALLED], cwd=project, **pipes) as command:
+    with subprocess.Popen([sys.executable, "-c", STALLED, stage], cwd=project, **pipes) as command:
         command.stdout.readline()
         command.send_signal(how)
         assert "Traceback" not in command.communicate(timeout=60)[1]
