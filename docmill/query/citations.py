@@ -9,13 +9,13 @@ _NUMBERS = rf"{_LABEL}\d{{1,3}}(?:\s*(?:[,;，、–-]|and)\s*{_LABEL}\d{{1,3}})
 _CODE = r"```.*?```|`[^`\n]+`"
 # Passages count from 1, so `argv[0]`, `[0, 1]` and `[0-9]` are what the answer says.
 _FROM_ZERO = r"(?<=[a-z_])\[0\]|\[0\s*[,–-]\s*\d+\]"
-_PLACE = r"†[^\]】\n]{0,40}|[,:;]\s*(?:pp?\.?|pages?)\s*\d[\d ,–-]{0,20}"
+_PLACE = r"†[^\]】］\n]{0,40}|[,:;]\s*(?:pp?\.?|pages?)\s*\d[\d ,–-]{0,20}"
 # In code, `rows[7]` is no citation.
 _CODE_OR_CITATION = re.compile(
     rf"{_CODE}|[ \t]*(?:{_FROM_ZERO})|(?P<space>[ \t]*)[\[【［]\s*(?P<numbers>{_NUMBERS})(?:{_PLACE})?\s*[\]】］]",
     re.DOTALL | re.I,
 )
-_WITHIN_PLACE = re.compile(r"(?:†[^\]】\n]{0,40}|\bpp?)\Z", re.I)
+_WITHIN_PLACE = re.compile(r"(?:†.*|\bpp?)\Z", re.I)
 _CLOSED_CODE = re.compile(r"```.*?```|(?<!`)`[^`\n]+`", re.DOTALL)
 _OPEN_CODE = re.compile(r"```|`+[^`\n]*\Z")
 _OPENERS, _CLOSERS = "[【［", "]】］"
@@ -75,7 +75,7 @@ class CitationFilter:
                 opened.append(at)
             elif character in _CLOSERS and opened:
                 opened.pop()
-            elif character in ".。" and opened and not _WITHIN_PLACE.search(prose, opened[-1], at):
+            elif character in ".。" and opened and not _WITHIN_PLACE.search(prose, opened[0], at):
                 opened.clear()
         prose = prose[: opened[0] if opened else end]
         begun = next(size for size in reversed(range(len(NO_ANSWER))) if prose.endswith(NO_ANSWER[:size]))

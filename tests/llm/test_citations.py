@@ -19,6 +19,7 @@ def streamed(text, size):
         ("十五天【2】，不是十天［8］。", "十五天[2]，不是十天。"),
         ("See [Passage 3], [source 12] and [^7].", "See [3], and."),
         ("Yes [1, page 2], no [9, p. 4] and 【9†pump.pdf】.", "Yes [1], no and."),
+        ("Yes ［1†a.pdf］ [2], no [9†b[old.pdf].", "Yes [1] [2], no."),
         ("Read argv[0], a share in [0, 1] or a digit [0-9] [2].", None),
         ("Odd [[9]9]!", "Odd!"),
         ("A stray ` mark [9]", "A stray ` mark"),
