@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -18,6 +19,12 @@ os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(_LLAMA_INDEX / "_static" / "tikt
 # No S3 client may go looking for credentials at a metadata address.
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ.pop("DOCMILL_PROJECT", None)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A script's `make test &` ignores Ctrl-C, and so would each process that a test starts in order to interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

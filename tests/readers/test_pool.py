@@ -287,9 +287,10 @@ def test_a_script_runs_once_and_hears_nothing_from_its_workers(tmp_path):
 
 @posix
 @pytest.mark.parametrize(("sent", "said"), [("SIGKILL", ""), ("SIGINT", "started\ninterrupted\n")])
-def test_a_stuck_worker_ends_with_its_parent(tmp_path, sent, said):
+def test_a_stuck_worker_ends_with_its_parent(request, tmp_path, sent, said):
     stuck = "sum(range(10**18))" if sys.platform == "linux" else "__import__('time').sleep(600)"
     parent = script(tmp_path, f"open(f'{{os.getpid()}}.pid', 'w').close(); {stuck}")
+    request.addfinalizer(parent.kill)
     wait_until(lambda: any(tmp_path.glob("*.pid")))
 
     os.killpg(parent.pid, getattr(signal, sent))
