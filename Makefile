@@ -6,9 +6,11 @@ SOURCE := docmill etl_assets resources
 # Outside the checkout: under root, Postgres runs as another user, who may not be able to enter it.
 SERVERS ?= /tmp/docmill-servers
 
-.PHONY: install demo test test-all lint docs bench
+.PHONY: install environments demo test test-all lint docs bench
 
 install: .venv/base
+
+environments: .venv/dev .venv-all/ready $(SERVERS)/ready
 
 demo: .venv/base
 	$(BIN)/docmill sync --project examples examples/docs
@@ -18,8 +20,8 @@ test: .venv/dev
 	$(BIN)/pytest -m "not slow" -n auto --dist loadfile
 
 # Also real servers, a browser and torch. Needs micromamba, and Chromium on PATH.
-test-all: test .venv-all/ready $(SERVERS)/ready
-	PATH="$(CURDIR)/$(ALL):$(SERVERS)/bin:$$PATH" $(ALL)/pytest -m slow -rs
+test-all: test environments
+	PATH="$(CURDIR)/$(ALL):$(SERVERS)/bin:$$PATH" $(ALL)/pytest -m slow -rfEs -n 2 --dist loadfile
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -30,7 +32,7 @@ lint: .venv/dev
 docs: .venv/dev
 	$(BIN)/python docs/generate.py
 
-bench: .venv/dev .venv-all/ready $(SERVERS)/ready
+bench: environments
 	SERVERS=$(SERVERS) $(BIN)/python benchmarks/all.py
 
 $(BIN)/pip $(ALL)/pip:
