@@ -34,6 +34,8 @@ class Decoded(NamedTuple):
 def decode(data: bytes, charset: str | None = None, label: str | None = None) -> Decoded:
     """`charset` is the user's word, and must fit. A `label` is the sender's: often missing, wrong or too narrow."""
     found, sure = (charset, True) if charset else _detect(data, label)
+    if not charset and not (found or "").startswith(("ascii", "utf")):
+        found = _despite_damage(data, label, sure) or found
     name = found or "utf-8"
     problem = "" if sure else _DOUBT.format(name)
     try:
@@ -63,6 +65,19 @@ def _detect(data: bytes, label: str | None) -> tuple[str | None, bool]:
         exclude_encodings=[name for name in ("utf-7", "hz") if name not in (label or "").lower()],
     )
     return found["encoding"], not data or found["confidence"] > chardet.MINIMUM_THRESHOLD
+
+
+def _despite_damage(data: bytes, label: str | None, sure: bool) -> str | None:
+    """chardet rules a charset out for one invalid byte, and a character cut in two must not garble the whole file."""
+    # Little is UTF-8 by chance. Much has the form of GB18030, Big5 too, so that is tried only in doubt.
+    for form in ("utf-8",) if sure else ("utf-8", "gb18030"):
+        text = data.decode(form, "replace")
+        # Damage is a small share of what is not ASCII, and a smaller one if it is to overrule a sure answer.
+        if 0 < text.count("\ufffd") * (8 if sure else 4) <= len(text) - len(text.encode("ascii", "ignore")):
+            found, fits = _detect(text.replace("\ufffd", "").encode(form), label)
+            if fits:
+                return found
+    return None
 
 
 def file_text(draft: Draft, data: bytes, charset: str | None) -> str:

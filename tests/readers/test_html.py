@@ -162,10 +162,11 @@ def test_a_page_is_read_in_the_charset_that_it_was_saved_in(declared, charset, t
     ("label", "text"),
     [("utf-8", "Crème brûlée isn’t sold"), ("gb2312", "关于印发管理办法的通知"), ("big5", "關於颱風假的公告")],
 )
-def test_a_page_with_a_cut_character_is_reported(label, text):
-    [problem] = read(f"<meta charset={label}><p>{text}</p><p>中".encode(label)[:-1] + b"</p>").problems
+def test_one_cut_character_does_not_garble_a_page_and_is_reported(label, text):
+    parsed = read(f"<meta charset={label}><p>{text}</p><p>中".encode(label)[:-1] + b"</p>")
 
-    assert "damaged character" in problem
+    assert parsed.text == f"{text}\n\n\ufffd"
+    assert "is not valid" in parsed.problems[0]
 
 
 def test_a_selector_can_choose_by_text():

@@ -53,8 +53,9 @@ def test_any_common_charset_and_line_end_gives_the_same_text(text, charset):
 
 @pytest.mark.parametrize("name", ["a.txt", "a.md", "a.csv", "a.html"])
 @pytest.mark.parametrize("words", ["Crème brûlée", "离开之前请关好大门", "Печь остывает"])
-def test_utf8_that_is_cut_short_keeps_the_rest_and_is_reported(name, words):
-    parsed = read(name, f"{words} 门".encode()[:-1])
+@pytest.mark.parametrize("damage", [b" \x92 end", " 门".encode()[:-1]], ids=["stray byte", "cut short"])
+def test_one_damaged_character_leaves_the_rest_of_utf8_as_it_is_and_is_reported(name, words, damage):
+    parsed = read(name, words.encode() + damage)
 
     assert f"{words} \ufffd" in parsed.text
     [problem] = parsed.problems
@@ -92,13 +93,24 @@ def test_gbk_that_is_too_short_to_tell_is_reported_and_the_option_settles_it(tex
     assert (settled.text, settled.problems) == (text, ())
 
 
-@pytest.mark.parametrize("charset", ["gbk", "utf-8"])
-def test_a_stray_byte_is_reported_and_the_option_finds_it(charset):
-    words = "冬季夜间的温度不得低于十二度，离开之前请关好大门。".encode(charset)
-    data = words + b"\xb0\n" + words
+@pytest.mark.parametrize(
+    ("words", "charset"),
+    [
+        ("冬季夜间的温度不得低于十二度，离开之前请关好大门。", "gbk"),
+        ("冬季夜間的溫度不得低於十二度，離開之前請關好大門。", "big5"),
+        ("冬季夜间的温度不得低于十二度，离开之前请关好大门。", "utf-8"),
+        ("Der Ofen kühlt zwei Tage ab, dann können Sie die Tür öffnen. " * 20 + "Gut.", "utf-8"),
+    ],
+    ids=["gbk", "big5", "utf-8", "mostly ascii"],
+)
+def test_a_stray_byte_costs_one_character_and_is_reported(words, charset):
+    line = words.encode(charset)
+    data = line + b"\xb0\n" + line
+    parsed = read("a.txt", data)
 
-    assert "damaged character" in read("a.txt", data).problems[0]
-    with pytest.raises(FileError, match=f"Byte {len(words)} is not valid {charset}"):
+    assert parsed.text == f"{words}\ufffd\n{words}"
+    assert parsed.problems[0].startswith(f"Byte {len(line):,} is not valid")
+    with pytest.raises(FileError, match=f"Byte {len(line):,} is not valid {charset}"):
         read("a.txt", data, TextReader(charset=charset))
 
 
